@@ -1,0 +1,55 @@
+// cli/cli.h: what the commands share: their options, their output and their exit status.
+#pragma once
+#include <glib.h>
+
+#include "model/table.h"
+
+enum ws_exit_status {
+	WS_EXIT_DONE = 0,
+	WS_EXIT_FAILED = 1,
+	WS_EXIT_USAGE = 2,
+};
+
+/** A command gets the arguments from its own name on, and returns the exit status. */
+int ws_command_run(int argc, char **argv);
+int ws_command_runs(int argc, char **argv);
+int ws_command_report(int argc, char **argv);
+int ws_command_diagnose(int argc, char **argv);
+int ws_command_doctor(int argc, char **argv);
+
+enum ws_format {
+	WS_FORMAT_TABLE,
+	WS_FORMAT_CSV,
+	WS_FORMAT_JSON,
+};
+
+/** How a command is called, for parsing and for --help. */
+struct ws_usage {
+	const char *parameters; // "[VIEW] [RUN]"
+	const char *summary;
+	const char *examples;
+	const GOptionEntry *options; // Besides --store and --format; may be NULL.
+	bool ends_at_first_argument; // What follows is another program's command line.
+};
+
+struct ws_call {
+	char *store; // An absolute path.
+	enum ws_format format;
+	char **arguments; // What is not an option, without the command's name or a leading "--".
+};
+
+void ws_call_clear(struct ws_call *call);
+typedef struct ws_call ws_call;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ws_call, ws_call_clear)
+
+/** Parse a command's arguments into @call. Prints the help and exits on --help. */
+gboolean ws_cli_parse(int argc, char **argv, const struct ws_usage *usage, ws_call *call, GError **error);
+
+/** Print @error to standard error and return the exit status that goes with it. */
+int ws_cli_fail(const GError *error);
+
+/**
+ * Print @table to standard output and return the exit status. Text shows the first @text_rows (0 for all) and
+ * says how many are left out; CSV and JSON hold every row, and their notes go to standard error.
+ */
+int ws_cli_print(const ws_table *table, enum ws_format format, size_t text_rows);

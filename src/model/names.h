@@ -1,0 +1,102 @@
+// model/names.h: the vocabulary that sources and views share. These strings are stored, so they can't change.
+#pragma once
+
+// Resource types.
+#define WS_HOST "host"                   // Under the run; named by its host name.
+#define WS_CPU "cpu"                     // Under a host; named by its number.
+#define WS_PROCESS "process"             // Of the job; under a host. The name only makes it unique.
+#define WS_THREAD "thread"               // Under a process. The name only makes it unique.
+#define WS_OTHER_PROCESS "other-process" // Not of the job; under a host. Has WS_KEY_PID and WS_KEY_NAME.
+#define WS_MODULE "module"               // A program or library; under the run; named by its path.
+#define WS_BUILD "build"                 // Under the run; named by its build id. A module's target.
+#define WS_FUNCTION "function"           // Under its module; under the run for the bracketed names below.
+#define WS_FRAME "frame"                 // Under its caller, or the run; no name; its target is a function.
+#define WS_SOURCE_FILE "source-file"     // Under the run; named by its path at build time.
+#define WS_LINE "line"                   // Under a source file; named by its number.
+
+// Functions that stand for something else.
+#define WS_FUNCTION_KERNEL "[kernel]"           // A leaf: alone, or under the code that entered the kernel.
+#define WS_FUNCTION_CUT_SHORT "[cut short]"     // A root: the outer callers are unknown.
+#define WS_FUNCTION_NOT_SAMPLED "[not sampled]" // A root and leaf: CPU time that no sample fell in.
+#define WS_FUNCTION_UNKNOWN "[unknown]"         // An address in no known module.
+
+// Attributes of the run.
+#define WS_KEY_NAME "name"       // Also a process's or thread's own short name.
+#define WS_KEY_COMMAND "command" // Also of a process. Quoted as for a shell.
+#define WS_KEY_STATUS                                                                                        \
+	"status" // As a shell reports it: the exit code, or 128 + the signal. Also of a process.
+#define WS_KEY_ENDING "ending"   // In words, such as "killed by SIGSEGV". Also of a process.
+#define WS_KEY_SAMPLER "sampler" // "perf" or "timer"; absent if nothing was sampled.
+#define WS_KEY_RATE "rate"       // Samples a second that were asked for.
+#define WS_KEY_SOURCES "sources" // What was to be collected, separated by spaces.
+#define WS_KEY_TAG_PREFIX "tag." // Then the user's key.
+
+// On the run or a host, followed by a source's name: what was not measured, why, and how to get it.
+#define WS_KEY_MISSING_PREFIX "missing."
+
+// Attributes of a host.
+#define WS_KEY_RECORDING "recording" // "open" until the recorder has written everything, then "complete".
+
+// Attributes of a process or thread.
+#define WS_KEY_PID "pid"
+#define WS_KEY_TID "tid"
+#define WS_KEY_PARENT "parent" // Links to the process that started it; absent for the job's first.
+#define WS_KEY_RANK "rank"     // From its environment, so a rank's children have it too.
+#define WS_KEY_RANK_VARIABLE "rank_variable" // The variable that gave WS_KEY_RANK; see ws_rank_variables.
+#define WS_KEY_CPUS "cpus"                   // The CPUs that it may use, as in "0-3,8".
+#define WS_KEY_PEAK_BYTES "peak_bytes"       // A process's highest resident memory.
+#define WS_KEY_PROGRAM "program"             // The path of a process's latest program.
+#define WS_KEY_NO_PROBE "no_probe"           // Why the probe was not in that program.
+
+// Attributes of a module and of a source file.
+#define WS_KEY_BUILD_ID "build_id"
+#define WS_KEY_VERSION "version"
+#define WS_KEY_COMPILER "compiler"
+#define WS_KEY_FLAGS "flags"
+#define WS_KEY_NO_NAMES "no_names" // Why a module's functions are given as offsets.
+#define WS_KEY_SHA256 "sha256"     // Of a source file's text, if it was readable during the run.
+
+// Results of the run (an empty focus). Each has an interval, and together they span the run.
+#define WS_METRIC_WALL "wall"
+
+// Results of {thread}, in seconds, for intervals that tile its life. In each, the states add up to its
+// length. A state that is absent from an interval took no time there.
+#define WS_METRIC_USER "time.user"
+#define WS_METRIC_KERNEL "time.kernel"
+#define WS_METRIC_RUNQUEUE "time.runqueue"
+#define WS_METRIC_STOLEN "time.stolen"   // On a CPU that the hypervisor or an interrupt had taken.
+#define WS_METRIC_STOPPED "time.stopped" // By a signal or a debugger.
+#define WS_METRIC_DISK "time.blocked.disk"
+#define WS_METRIC_FUTEX "time.blocked.futex"
+#define WS_METRIC_SLEEP "time.blocked.sleep"
+#define WS_METRIC_PIPE "time.blocked.pipe" // A pipe, socket or terminal, or a poll of them.
+#define WS_METRIC_CHILD "time.blocked.child"
+#define WS_METRIC_OTHER "time.blocked.other" // Anything else, or not seen.
+
+// Result of {thread, cpu}: its seconds running or in the run queue, put on the CPU where it was last seen.
+#define WS_METRIC_PLACEMENT "placement"
+
+// Result of {thread, frame} or {thread, frame, line}: CPU seconds with that frame innermost. A thread's
+// profile adds up to its user and kernel time.
+#define WS_METRIC_PROFILE "profile"
+
+// Results of {process}.
+#define WS_METRIC_SAMPLES "samples"                   // All that were taken, the next two included.
+#define WS_METRIC_SAMPLES_CUT "samples.cut_short"     // Did not unwind to the thread's entry.
+#define WS_METRIC_SAMPLES_INFERRED "samples.inferred" // Outer frames came from the live stack.
+#define WS_METRIC_UNATTRIBUTED                                                                               \
+	"time.unattributed_cpu" // The kernel charged it, but no thread was seen using it.
+
+// Results of {host}.
+#define WS_METRIC_DROPPED "dropped"           // Records lost to a full buffer.
+#define WS_METRIC_RECORDER_CPU "recorder.cpu" // Seconds, everything included.
+#define WS_METRIC_RECORDER_SAMPLING                                                                          \
+	"recorder.cpu.samples"                      // Of that, taking in, unwinding and naming samples.
+#define WS_METRIC_RECORDER_NODE "recorder.cpu.node" // Of that, node telemetry.
+#define WS_METRIC_RECORDER_PEAK "recorder.peak"     // Bytes; written once.
+
+// Result of {other process, cpu}: the CPU seconds that it used in the interval, on the CPU where it was seen.
+#define WS_METRIC_OTHER_CPU "other.cpu"
+
+// Events. The thread is the process's first.
+#define WS_EVENT_EXEC "exec" // The resource is the new program's module.

@@ -1,0 +1,83 @@
+// model/run.h: a run as views and rules read it.
+//
+// Resources, metrics and attributes are in memory. Results, events and series are streamed from wherever the
+// run is kept, so memory follows the size of the answer. Pointers that a run hands out live as long as it
+// does, except the rows given to a visitor, which live for that call.
+#pragma once
+#include <glib.h>
+
+#include "model/batch.h"
+
+typedef struct ws_run ws_run;
+
+/** Which rows to visit. The zero value, or NULL, selects all. */
+struct ws_selection {
+	const char *prefix; // The start of the metric's name, or of the event's kind.
+	int64_t from;       // Rows that touch [from, to], in UTC; 0 leaves that side open.
+	int64_t to;         // Results without an interval always pass.
+};
+
+/** Only the kinds that have a function are read. Each series comes in time order. */
+struct ws_visitor {
+	void (*result)(const struct ws_result *result, void *data);
+	void (*event)(const struct ws_event *event, void *data);
+	void (*point)(const struct ws_point *point, void *data);
+	void *data;
+};
+
+/** Where a run's detail is kept. visit() may pass on more rows than @selection asks for. */
+struct ws_detail {
+	gboolean (*visit)(void *keeper, const struct ws_selection *selection,
+	                  const struct ws_visitor *visitor, GError **error);
+	GDestroyNotify free;
+	void *keeper;
+};
+
+/** An empty run that owns @detail's keeper. Fill it with ws_run_describe() and ws_run_extend(). */
+ws_run *ws_run_new(const struct ws_detail *detail);
+
+/** A run of one batch whose times are taken as UTC. Takes @batch over. */
+ws_run *ws_run_from_batch(ws_batch *batch);
+
+void ws_run_free(ws_run *run);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ws_run, ws_run_free)
+
+/** Copy in @batch's metrics, resources and attributes. */
+void ws_run_describe(ws_run *run, const ws_batch *batch);
+
+/** Widen the run's span to include [start, end]. */
+void ws_run_extend(ws_run *run, int64_t start, int64_t end);
+
+/** The span of the run's WS_METRIC_WALL results; both 0 if it has none. */
+int64_t ws_run_start(const ws_run *run);
+int64_t ws_run_end(const ws_run *run);
+
+/** The run's number in its store; 0 if it is in none. */
+int64_t ws_run_number(const ws_run *run);
+void ws_run_set_number(ws_run *run, int64_t number);
+
+/** These give NULL for what the run doesn't have. */
+const struct ws_resource *ws_run_resource(const ws_run *run, ws_id id);
+const struct ws_metric *ws_run_metric(const ws_run *run, const char *name);
+const char *ws_run_attribute(const ws_run *run, ws_id resource, const char *key);
+
+/** The resource that an attribute links to, or WS_RUN. */
+ws_id ws_run_link(const ws_run *run, ws_id resource, const char *key);
+
+/** The resources of @type (all if NULL), as struct ws_resource *, in the order written. Free the array. */
+GPtrArray *ws_run_resources(const ws_run *run, const char *type);
+
+/** The attributes of @resource, as struct ws_attribute *, by key. Free the array. */
+GPtrArray *ws_run_attributes(const ws_run *run, ws_id resource);
+
+/** Whether every node's recorder wrote all that it had, and all of it could be read. */
+bool ws_run_is_complete(const ws_run *run);
+
+/** The source under which a reader names the damage that it found: see ws_batch_missing(). */
+#define WS_SOURCE_DAMAGE "damaged"
+
+gboolean ws_run_visit(const ws_run *run, const struct ws_selection *selection,
+                      const struct ws_visitor *visitor, GError **error);
+
+/** The part of @result's value that lies inside @selection's window, taking it as evenly spread. */
+double ws_result_within(const struct ws_result *result, const struct ws_selection *selection);

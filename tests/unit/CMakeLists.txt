@@ -1,0 +1,28 @@
+# Each FOLDER/test_NAME.c is a test program; the folder's other C files are its helpers. A folder that needs
+# more, such as programs to look at, says so in its own extra.cmake.
+file(GLOB tests CONFIGURE_DEPENDS */test_*.c)
+foreach(source ${tests})
+  get_filename_component(folder ${source} DIRECTORY)
+  get_filename_component(part ${folder} NAME)
+  get_filename_component(name ${source} NAME_WE)
+  string(REPLACE "test_" "unit_${part}_" name ${name})
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE ws_launch ws_analyze ws_store)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300 LABELS unit)
+
+  file(GLOB helpers CONFIGURE_DEPENDS ${folder}/*.c)
+  list(FILTER helpers EXCLUDE REGEX "/test_[^/]*$")
+  if(helpers AND NOT TARGET helpers_${part})
+    add_library(helpers_${part} STATIC ${helpers})
+    target_link_libraries(helpers_${part} PUBLIC ws_launch ws_analyze ws_store)
+  endif()
+  if(helpers)
+    target_link_libraries(${name} PRIVATE helpers_${part})
+  endif()
+endforeach()
+
+file(GLOB extras CONFIGURE_DEPENDS */extra.cmake)
+foreach(extra ${extras})
+  include(${extra})
+endforeach()
