@@ -1,0 +1,66 @@
+// analyze/job.h: the structure of a job: which of its processes are ranks, their children, or launchers.
+#pragma once
+#include "model/run.h"
+
+enum ws_role {
+	WS_ROLE_LAUNCHER, // Neither a rank nor below one: mpirun, its daemons, a script around them.
+	WS_ROLE_RANK,     // The outermost process that has a rank's number.
+	WS_ROLE_CHILD,    // A descendant of a rank. It may be where the rank's work is done.
+};
+
+/** "launcher", "rank" or "child". */
+const char *ws_role_name(enum ws_role role);
+
+struct ws_rank {
+	int number;
+	guint index; // In the job's ranks.
+
+	// The first process with this number. A script that calls mpirun twice gives the rank a second one.
+	const struct ws_process *process;
+};
+
+struct ws_process {
+	ws_id id;
+	guint index; // In the job's processes.
+	ws_id host;
+	const char *host_name;
+	const char *name;                // NULL if unknown.
+	const struct ws_process *parent; // NULL if that was not recorded.
+	enum ws_role role;
+	const struct ws_rank *rank; // NULL for a launcher.
+};
+
+struct ws_thread {
+	ws_id id;
+	guint index;      // In the job's threads.
+	const char *name; // Its own, else its process's; NULL if unknown.
+	const struct ws_process *process;
+};
+
+/** Read only. It points into its run, which must outlive it. */
+typedef struct ws_job {
+	const ws_run *run;
+	GPtrArray *ranks;     // struct ws_rank, by number
+	GPtrArray *processes; // struct ws_process, in the order recorded
+	GPtrArray *threads;   // struct ws_thread, in the order recorded
+	GHashTable *processes_by_id;
+	GHashTable *threads_by_id;
+} ws_job;
+
+/**
+ * Ranks are numbered by the most specific of ws_rank_variables that any process has. If none has one, the
+ * command itself is rank 0.
+ */
+ws_job *ws_job_new(const ws_run *run);
+void ws_job_free(ws_job *job);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ws_job, ws_job_free)
+
+/** These give NULL for a resource of another type. */
+const struct ws_process *ws_job_process(const ws_job *job, ws_id id);
+const struct ws_thread *ws_job_thread(const ws_job *job, ws_id id);
+
+/** The thread that @result is about, or NULL. */
+const struct ws_thread *ws_job_thread_of(const ws_job *job, const struct ws_result *result);
+
+/** Read an attribute as a whole number. False if it is absent or something else. */
+bool ws_attribute_integer(const ws_run *run, ws_id resource, const char *key, int64_t *value);

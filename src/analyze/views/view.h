@@ -1,0 +1,82 @@
+// analyze/views/view.h: what a view is, the options that it may honour, and the registry of views.
+//
+// To add a view, define `const struct ws_view ws_view_NAME` in views/NAME.c and give it a row in registry.c.
+#pragma once
+#include "analyze/job.h"
+#include "model/run.h"
+#include "model/table.h"
+
+enum ws_split {
+	WS_BY_DEFAULT, // The view's own rows.
+	WS_BY_RANK,
+	WS_BY_THREAD,
+	WS_BY_HOST,
+};
+
+/** The zero value is the default of each. */
+struct ws_view_options {
+	enum ws_split by;
+	const GArray *ranks;            // Of int: only these ranks and their children.
+	double from;                    // Seconds from the run's start.
+	double to;                      // Likewise; 0 is the run's end.
+	double step;                    // Seconds that one row covers.
+	const char *function;           // A function's name, or a part that only one name has.
+	const char *file;               // A source file's path, or its end.
+	const char *const *source_maps; // "OLD=NEW" each; ends with NULL.
+	bool spread;                    // Add the least, mean and most over ranks.
+	bool launchers;                 // Include the launchers' code.
+	size_t top;                     // Keep only the first rows. ws_view_table() does this for every view.
+	bool for_text; // A person will read it, so like rows may be grouped. Any view may ignore it.
+};
+
+/** The options that a view honours. Giving it any other is a usage error. */
+enum ws_view_option {
+	WS_OPTION_BY_RANK = 1 << 0,
+	WS_OPTION_BY_THREAD = 1 << 1,
+	WS_OPTION_BY_HOST = 1 << 2,
+	WS_OPTION_RANK = 1 << 3,
+	WS_OPTION_WINDOW = 1 << 4, // from and to
+	WS_OPTION_STEP = 1 << 5,
+	WS_OPTION_FUNCTION = 1 << 6,
+	WS_OPTION_FILE = 1 << 7,
+	WS_OPTION_SOURCE_MAP = 1 << 8,
+	WS_OPTION_SPREAD = 1 << 9,
+	WS_OPTION_LAUNCHERS = 1 << 10,
+
+	WS_OPTION_BY = WS_OPTION_BY_RANK | WS_OPTION_BY_THREAD | WS_OPTION_BY_HOST,
+};
+
+/** What a view is given. The options have been checked against those that it honours. */
+struct ws_view_request {
+	const ws_run *run;
+	const ws_job *job;
+	const struct ws_view_options *options;
+	struct ws_selection window; // The options' from and to in UTC, with no prefix.
+};
+
+struct ws_view {
+	const char *name;
+	const char *summary; // What a row is, for --help.
+	unsigned options;    // enum ws_view_option
+	bool whole_in_text;  // Text shows every row rather than the first screenful.
+
+	/** The rows, the costliest first unless they have an order of their own. Notes say what is missing.
+	 */
+	ws_table *(*build)(const struct ws_view_request *request, GError **error);
+};
+
+/** Every view, in the order of --help; ends with NULL. */
+extern const struct ws_view *const ws_views[];
+
+/** The view called @name, or NULL. */
+const struct ws_view *ws_view_find(const char *name);
+
+/** Fail with WS_ERROR_USAGE if @options has one that @view doesn't honour, or that makes no sense. */
+gboolean ws_view_check(const struct ws_view *view, const struct ws_view_options *options, GError **error);
+
+/** Check @options (NULL for the defaults) and build @view's table of @run. */
+ws_table *ws_view_table(const struct ws_view *view, const ws_run *run, const struct ws_view_options *options,
+                        GError **error);
+
+/** Whether the request's list of ranks lets @process in. With no list, launchers pass too. */
+bool ws_view_selects(const struct ws_view_request *request, const struct ws_process *process);
