@@ -53,3 +53,6 @@ int ws_cli_fail(const GError *error);
  * says how many are left out; CSV and JSON hold every row, and their notes go to standard error.
  */
 int ws_cli_print(const ws_table *table, enum ws_format format, size_t text_rows);
+
+/** Flush standard output. Returns @status, or WS_EXIT_FAILED with a message if a write to it failed. */
+int ws_cli_finish(int status);

@@ -7,6 +7,9 @@ typedef struct ws_store ws_store;
 /** The absolute path of the store: @option if not NULL, else WHYSLOW_STORE, else the user's data folder. */
 char *ws_store_locate(const char *option);
 
+/** Whether @location is a PostgreSQL address, which ws_store_locate() leaves as it is. */
+bool ws_store_is_database(const char *location);
+
 /** Make the store's folders if need be, and check that bundles can be written. Doesn't touch the index. */
 gboolean ws_store_prepare(const char *path, GError **error);
 

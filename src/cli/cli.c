@@ -1,0 +1,144 @@
+#include "cli/cli.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "model/error.h"
+#include "model/format.h"
+#include "model/render.h"
+#include "store/store.h"
+
+static const char *const format_names[] = {
+	[WS_FORMAT_TABLE] = "table",
+	[WS_FORMAT_CSV] = "csv",
+	[WS_FORMAT_JSON] = "json",
+};
+
+void ws_call_clear(struct ws_call *call)
+{
+	g_clear_pointer(&call->store, g_free);
+	g_clear_pointer(&call->arguments, g_strfreev);
+}
+
+/** GOption converts strings from the locale and refuses what doesn't fit it, but leaves file names alone. */
+static void add_options_as_bytes(GOptionContext *context, const GOptionEntry *options)
+{
+	for (; options && options->long_name; options++) {
+		GOptionEntry entry[] = { *options, { 0 } };
+		if (entry->arg == G_OPTION_ARG_STRING)
+			entry->arg = G_OPTION_ARG_FILENAME;
+		else if (entry->arg == G_OPTION_ARG_STRING_ARRAY)
+			entry->arg = G_OPTION_ARG_FILENAME_ARRAY;
+		else if (entry->arg == G_OPTION_ARG_CALLBACK && !(entry->flags & G_OPTION_FLAG_NO_ARG))
+			entry->flags |= G_OPTION_FLAG_FILENAME;
+		g_option_context_add_main_entries(context, entry, NULL);
+	}
+}
+
+static gboolean parse_format(const char *name, enum ws_format *format, GError **error)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(format_names); i++) {
+		if (g_str_equal(name, format_names[i])) {
+			*format = i;
+			return TRUE;
+		}
+	}
+	return ws_fail(error, WS_ERROR_USAGE, "--format is table, csv or json, not \"%s\"", name);
+}
+
+static void print_help(GOptionContext *context, const struct ws_usage *usage)
+{
+	g_autofree char *examples =
+	        usage->examples ? g_strconcat("Examples:\n", usage->examples, NULL) : NULL;
+	g_option_context_set_summary(context, usage->summary);
+	g_option_context_set_description(context, examples);
+	g_autofree char *help = g_option_context_get_help(context, TRUE, NULL);
+	puts(g_strchomp(help));
+}
+
+gboolean ws_cli_parse(int argc, char **argv, const struct ws_usage *usage, ws_call *call, GError **error)
+{
+	*call = (ws_call){ 0 };
+	g_autofree char *store = NULL;
+	g_autofree char *format = NULL;
+	gboolean wants_help = FALSE;
+	const GOptionEntry common[] = {
+		{ "store", 0, 0, G_OPTION_ARG_STRING, &store,
+		  "Where runs are kept (default: $WHYSLOW_STORE, else ~/.local/share/whyslow)", "FOLDER" },
+		{ "format", 0, 0, G_OPTION_ARG_STRING, &format, "table (the default), csv or json",
+		  "FORMAT" },
+		{ "help", 'h', 0, G_OPTION_ARG_NONE, &wants_help, "Show this help", NULL },
+		{ G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_STRING_ARRAY, &call->arguments, NULL, NULL },
+		{ 0 },
+	};
+
+	g_autofree char *name = g_strconcat("whyslow ", argv[0], NULL);
+	g_set_prgname(name);
+	g_autoptr(GOptionContext) context = g_option_context_new(usage->parameters);
+	g_option_context_set_help_enabled(context, FALSE); // GOption's own ignores a failed write.
+	g_option_context_set_strict_posix(context, usage->ends_at_first_argument);
+	add_options_as_bytes(context, usage->options);
+	add_options_as_bytes(context, common);
+
+	// GOption rearranges the array that it is given.
+	g_autofree char **words = g_memdup2(argv, (argc + 1) * sizeof(char *));
+	g_autoptr(GError) problem = NULL;
+	if (!g_option_context_parse(context, &argc, &words, &problem))
+		return ws_fail(error, WS_ERROR_USAGE, "%s (see \"%s --help\")", problem->message, name);
+	if (wants_help) {
+		print_help(context, usage);
+		exit(ws_cli_finish(WS_EXIT_DONE));
+	}
+
+	if (!call->arguments)
+		call->arguments = g_new0(char *, 1);
+	if (format && !parse_format(format, &call->format, error))
+		return FALSE;
+	if (store && !*store)
+		return ws_fail(error, WS_ERROR_USAGE, "--store needs a folder");
+	call->store = ws_store_locate(store);
+	if (ws_store_is_database(call->store)) // The address may hold a password, so it isn't repeated.
+		return ws_fail(error, WS_ERROR_FAILED,
+		               "this build has no PostgreSQL; give a folder as the store");
+	return TRUE;
+}
+
+int ws_cli_fail(const GError *error)
+{
+	g_auto(GStrv) lines = g_strsplit(error->message, "\n", -1);
+	for (size_t i = 0; lines[i]; i++) {
+		g_autofree char *line = ws_format_printable(lines[i]);
+		fprintf(stderr, "%s%s\n", i == 0 ? "whyslow: " : "", line);
+	}
+	bool is_usage = g_error_matches(error, WS_ERROR, WS_ERROR_USAGE) || error->domain == G_OPTION_ERROR;
+	return is_usage ? WS_EXIT_USAGE : WS_EXIT_FAILED;
+}
+
+int ws_cli_finish(int status)
+{
+	g_autoptr(GError) error = NULL;
+	if (fflush(stdout) != 0)
+		ws_fail_errno(&error, "can't write to standard output");
+	else if (ferror(stdout))
+		ws_fail(&error, WS_ERROR_FAILED, "can't write to standard output");
+	clearerr(stdout);
+	return error ? ws_cli_fail(error) : status;
+}
+
+int ws_cli_print(const ws_table *table, enum ws_format format, size_t text_rows)
+{
+	if (format == WS_FORMAT_TABLE) {
+		struct ws_text_style style = ws_text_style_for(stdout);
+		style.rows = text_rows;
+		ws_render_text(table, &style, stdout);
+		return ws_cli_finish(WS_EXIT_DONE);
+	}
+
+	if (format == WS_FORMAT_CSV)
+		ws_render_csv(table, stdout);
+	else
+		ws_render_json(table, stdout);
+	int status = ws_cli_finish(WS_EXIT_DONE);
+	ws_render_notes(table, stderr);
+	return status;
+}

@@ -1,0 +1,80 @@
+// The job is forked from this process, so nothing here touches signals, descriptors or the environment.
+#include <locale.h>
+#include <stdio.h>
+
+#include "cli/cli.h"
+#include "model/error.h"
+
+struct command {
+	const char *name;
+	int (*run)(int argc, char **argv);
+	const char *summary; // NULL keeps it out of the help.
+};
+
+static int command_help(int argc, char **argv);
+static int command_version(int argc, char **argv);
+
+static const struct command commands[] = {
+	{ "help", command_help, "Show this list, or a command's options" },
+	{ "--help", command_help, NULL },
+	{ "-h", command_help, NULL },
+	{ "--version", command_version, NULL },
+};
+
+static void print_overview(FILE *stream)
+{
+	fputs("whyslow finds why a run was slow, and how many seconds fixing it would give back.\n\n"
+	      "Usage:\n"
+	      "  whyslow COMMAND [OPTION...]\n"
+	      "  whyslow --version\n\n"
+	      "Commands:\n",
+	      stream);
+	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+		if (commands[i].summary)
+			fprintf(stream, "  %-10s %s\n", commands[i].name, commands[i].summary);
+	}
+	fputs("\nEvery command takes --store FOLDER, --format table|csv|json and --help, after its name.\n",
+	      stream);
+}
+
+static int dispatch(int argc, char **argv)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+		if (g_str_equal(argv[0], commands[i].name))
+			return commands[i].run(argc, argv);
+	}
+	g_autoptr(GError) error = NULL;
+	if (argv[0][0] == '-')
+		ws_fail(&error, WS_ERROR_USAGE,
+		        "the command comes before options such as %s; see \"whyslow help\"", argv[0]);
+	else
+		ws_fail(&error, WS_ERROR_USAGE, "there is no command \"%s\"; see \"whyslow help\"", argv[0]);
+	return ws_cli_fail(error);
+}
+
+static int command_help(int argc, char **argv)
+{
+	if (argc > 1 && argv[1][0] != '-') {
+		char *words[] = { argv[1], "--help", NULL };
+		return dispatch(2, words);
+	}
+	print_overview(stdout);
+	return WS_EXIT_DONE;
+}
+
+static int command_version(G_GNUC_UNUSED int argc, G_GNUC_UNUSED char **argv)
+{
+	puts("whyslow " WS_VERSION);
+	return WS_EXIT_DONE;
+}
+
+int main(int argc, char **argv)
+{
+	// The character set alone: numbers are written and read with a point everywhere.
+	setlocale(LC_CTYPE, "");
+	if (argc < 2) {
+		print_overview(stderr);
+		return WS_EXIT_USAGE;
+	}
+	return ws_cli_finish(dispatch(argc - 1, argv + 1));
+}
