@@ -100,3 +100,15 @@
 
 // Events. The thread is the process's first.
 #define WS_EVENT_EXEC "exec" // The resource is the new program's module.
+
+// Node telemetry. Its resources are under a host; docs/node.md lists its metrics.
+#define WS_DISK "disk"
+#define WS_INTERFACE "interface"
+#define WS_PORT "port" // InfiniBand; named DEVICE:PORT.
+#define WS_INTERRUPT "interrupt"
+#define WS_SOFTIRQ "softirq"
+#define WS_FILE_SYSTEM "file-system"
+#define WS_METRIC_THROTTLED "cgroup.throttled" // A host's counter: seconds that a quota held the job back.
+#define WS_METRIC_OTHER_MEMORY "other.memory"  // An other process's series: its resident bytes.
+#define WS_SOURCE_NODE_PREFIX "node."          // Then the name of a telemetry source that is missing.
+#define WS_REASON_NONE_PREFIX "none: "         // Starts its reason if the node doesn't have the thing at all.

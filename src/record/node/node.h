@@ -28,6 +28,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ws_node, ws_node_free)
  */
 void ws_node_read(ws_node *node, int64_t now, bool symptom);
 
+/**
+ * Look at the other processes alone, as ws_node_read() does, for a few tens of microseconds. A process's CPU
+ * time goes with it when it ends, so calling this between readings while the job is losing time catches a
+ * culprit that is short-lived, and more of the last second of one that ends.
+ */
+void ws_node_watch(ws_node *node, int64_t now, bool symptom);
+
 /** Kills for lack of memory since ws_node_new(), read now: in the job's cgroup if it counts them, else the
  * node. */
 unsigned ws_node_oom_kills(ws_node *node);
