@@ -19,6 +19,7 @@ struct cgroup {
 	char *failure;
 	struct controller cpu;
 	struct controller memory;
+	char *kills_path;
 
 	int64_t limits_expire;
 	double cpu_limit;
@@ -100,6 +101,14 @@ static void find_controllers(ws_source *source)
 	struct cgroup *cgroup = source->state;
 	find_levels(source->files, cgroup->membership, "cpu", &cgroup->cpu);
 	find_levels(source->files, cgroup->membership, "memory", &cgroup->memory);
+
+	// A kill is counted in its victim's group, whichever level's limit was reached.
+	const char *name = cgroup->memory.unified ? "/memory.events" : "/memory.oom_control";
+	for (guint i = 0; !cgroup->kills_path && i < cgroup->memory.levels->len; i++) {
+		g_autofree char *path = g_strconcat(cgroup->memory.levels->pdata[i], name, NULL);
+		if (ws_files_read(source->files, path))
+			cgroup->kills_path = g_steal_pointer(&path);
+	}
 }
 
 void ws_cgroup_locate(ws_source *cgroup_source, pid_t job)
@@ -122,6 +131,7 @@ static void free_cgroup(void *state)
 	struct cgroup *cgroup = state;
 	g_free(cgroup->membership);
 	g_free(cgroup->failure);
+	g_free(cgroup->kills_path);
 	g_ptr_array_unref(cgroup->cpu.levels);
 	g_ptr_array_unref(cgroup->memory.levels);
 	g_free(cgroup);
@@ -231,17 +241,12 @@ static bool put_memory(ws_source *source, const struct cgroup *cgroup)
 	return true;
 }
 
-// A kill is counted in its victim's group, whichever level's limit was reached.
 double ws_cgroup_oom_kills(ws_source *cgroup_source)
 {
 	const struct cgroup *cgroup = cgroup_source->state;
-	const char *name = cgroup->memory.unified ? "memory.events" : "memory.oom_control";
-	for (guint i = 0; i < cgroup->memory.levels->len; i++) {
-		char *text = read_in(cgroup_source->files, cgroup->memory.levels->pdata[i], name);
-		if (text)
-			return ws_text_lookup(text, "oom_kill");
-	}
-	return NAN;
+	if (!cgroup->kills_path)
+		return NAN;
+	return ws_text_lookup(ws_files_read(cgroup_source->files, cgroup->kills_path), "oom_kill");
 }
 
 static bool explain_failure(ws_source *source, const struct cgroup *cgroup)

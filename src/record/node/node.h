@@ -29,7 +29,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ws_node, ws_node_free)
 void ws_node_read(ws_node *node, int64_t now, bool symptom);
 
 /**
- * Look at the other processes alone, as ws_node_read() does, for a few tens of microseconds. A process's CPU
+ * Look at the other processes alone, as ws_node_read() does, for a fraction of its cost. A process's CPU
  * time goes with it when it ends, so calling this between readings while the job is losing time catches a
  * culprit that is short-lived, and more of the last second of one that ends.
  */

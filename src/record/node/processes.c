@@ -5,9 +5,9 @@
 //  - all are swept only when the node has been busier than those account for.
 #include "record/node/processes.h"
 
-#include <time.h>
 #include <unistd.h>
 
+#include "record/node/census.h"
 #include "record/node/other.h"
 
 #define BUSY_SHARE 0.005 // Of one CPU. A process that uses less is left out.
@@ -17,7 +17,11 @@
 // Sweeps may take this share of one CPU, and save up a little of it.
 #define SWEEP_BUDGET 0.0004
 #define MOST_SWEEP_CREDIT (2 * WS_NS_PER_MS)
-#define SYMPTOM_SWEEP_PERIOD (WS_NS_PER_S * 9 / 10)
+
+// A symptom allows more. But processes that end between readings leave time that no sweep can explain, so
+// each sweep that finds nobody doubles the wait for the next.
+#define LEAST_SYMPTOM_WAIT (WS_NS_PER_S / 2)
+#define MOST_SYMPTOM_WAIT (4 * WS_NS_PER_S)
 
 #define MOST_PIDS_TO_TRY 4096 // Beyond this, listing /proc is cheaper.
 #define PIDS_TO_RETRY 8       // A pid is handed out a moment before its process exists.
@@ -26,12 +30,11 @@
 #define LARGEST_PERIOD (5 * WS_NS_PER_S)
 #define SURVEY_PERIOD (WS_NS_PER_S * 9 / 10)
 #define FIRST_SURVEY_SIZE 24
-#define SURVEY_SIZE 6
+#define SURVEY_SIZE 4
 #define SURVEY_LEAST_SECONDS 0.005 // Too little time to have filled much memory.
 
 struct process {
 	pid_t pid;
-	clockid_t clock;
 	double cpu_seconds;
 	int64_t looked_at;
 	int64_t watched_until; // 0 if it isn't watched.
@@ -58,17 +61,13 @@ struct processes {
 	double unexplained_seconds;
 	int64_t quiet_until; // Until then, the processes that aren't watched had used next to nothing.
 	int64_t swept_at;
+	int64_t symptom_wait;
 	int64_t sweep_credit;
 
-	GArray *unsurveyed; // struct candidate, the likeliest last.
+	GArray *unsurveyed; // struct ws_census_entry, the likeliest last.
 	int64_t next_survey;
 	int64_t next_largest;
 	struct large_process largest[LARGEST_COUNT];
-};
-
-struct candidate {
-	pid_t pid;
-	double cpu_seconds;
 };
 
 static void free_process(void *data)
@@ -84,7 +83,7 @@ void ws_processes_prepare(ws_source *processes_source, const struct ws_node_opti
 	all->options = *options;
 	all->by_pid = g_hash_table_new_full(NULL, NULL, NULL, free_process);
 	all->watched = g_ptr_array_new();
-	all->unsurveyed = g_array_new(FALSE, FALSE, sizeof(struct candidate));
+	all->unsurveyed = g_array_new(FALSE, FALSE, sizeof(struct ws_census_entry));
 	all->sweep_credit = MOST_SWEEP_CREDIT;
 	processes_source->state = all;
 }
@@ -105,34 +104,17 @@ void ws_processes_advise(ws_source *processes_source, double busy_seconds, bool 
 	all->symptom = symptom;
 }
 
-// NAN if the process is gone.
-static double read_cpu_seconds(ws_files *files, const struct process *process)
-{
-	if (!ws_files_are_live(files)) {
-		struct ws_task task;
-		return ws_task_read(files, process->pid, &task) ? task.cpu_seconds : NAN;
-	}
-	struct timespec time;
-	if (clock_gettime(process->clock, &time) != 0)
-		return NAN;
-	return ws_seconds(time.tv_sec * WS_NS_PER_S + time.tv_nsec);
-}
-
 static struct process *find(const struct processes *all, pid_t pid)
 {
 	return g_hash_table_lookup(all->by_pid, GINT_TO_POINTER(pid));
 }
 
-// NULL if @pid is no process: a thread's id has no process clock.
-static struct process *add(ws_source *source, pid_t pid)
+static struct process *add(struct processes *all, pid_t pid, double cpu_seconds, int64_t time)
 {
-	struct processes *all = source->state;
-	struct process process = { .pid = pid, .looked_at = source->now };
-	if (ws_files_are_live(source->files) && clock_getcpuclockid(pid, &process.clock) != 0)
-		return NULL;
-	struct process *copy = g_memdup2(&process, sizeof(process));
-	g_hash_table_insert(all->by_pid, GINT_TO_POINTER(pid), copy);
-	return copy;
+	struct process *process = g_new(struct process, 1);
+	*process = (struct process){ .pid = pid, .cpu_seconds = cpu_seconds, .looked_at = time };
+	g_hash_table_insert(all->by_pid, GINT_TO_POINTER(pid), process);
+	return process;
 }
 
 static void watch(struct processes *all, struct process *process, int64_t until)
@@ -192,7 +174,7 @@ static void report(ws_source *source, struct process *process, double seconds, i
 static double look_at(ws_source *source, struct process *process)
 {
 	struct processes *all = source->state;
-	double total = read_cpu_seconds(source->files, process);
+	double total = ws_census_cpu_seconds(source->files, process->pid);
 	if (isnan(total))
 		return NAN;
 	if (total < process->cpu_seconds) { // Another process has its pid now.
@@ -242,6 +224,21 @@ static gboolean look_at_unwatched(G_GNUC_UNUSED void *pid, void *value, void *da
 	return process->looked_at != source->now && isnan(look_at(source, process));
 }
 
+static void sweep(ws_source *source)
+{
+	struct processes *all = source->state;
+	guint watched_before = all->watched->len;
+	int64_t before = ws_own_cpu_time();
+	g_hash_table_foreach_remove(all->by_pid, look_at_unwatched, source);
+	if (ws_files_are_live(source->files))
+		all->sweep_credit -= ws_own_cpu_time() - before;
+
+	int64_t wait = all->watched->len > watched_before ? 0 : 2 * all->symptom_wait;
+	all->symptom_wait = CLAMP(wait, LEAST_SYMPTOM_WAIT, MOST_SYMPTOM_WAIT);
+	all->swept_at = source->now;
+	all->unexplained_seconds = 0;
+}
+
 static void sweep_if_needed(ws_source *source, double explained_seconds)
 {
 	struct processes *all = source->state;
@@ -253,15 +250,10 @@ static void sweep_if_needed(ws_source *source, double explained_seconds)
 	all->sweep_credit = CLAMP(all->sweep_credit, -MOST_SWEEP_CREDIT, MOST_SWEEP_CREDIT);
 
 	if (all->unexplained_seconds >= UNEXPLAINED_SECONDS) {
-		bool urgent = all->symptom && source->now - all->swept_at >= SYMPTOM_SWEEP_PERIOD;
+		bool urgent = all->symptom && source->now - all->swept_at >= all->symptom_wait;
 		if (all->sweep_credit <= 0 && !urgent)
 			return;
-		int64_t before = ws_own_cpu_time();
-		g_hash_table_foreach_remove(all->by_pid, look_at_unwatched, source);
-		if (ws_files_are_live(source->files))
-			all->sweep_credit -= ws_own_cpu_time() - before;
-		all->swept_at = source->now;
-		all->unexplained_seconds = 0;
+		sweep(source);
 	}
 	all->quiet_until = source->now;
 }
@@ -280,10 +272,9 @@ static double read_last_pid(ws_files *files)
 static void add_if_new(ws_source *source, pid_t pid)
 {
 	struct processes *all = source->state;
-	struct process *process = find(all, pid) ? NULL : add(source, pid);
-	if (!process)
+	if (find(all, pid) || isnan(ws_census_cpu_seconds(source->files, pid)))
 		return;
-	process->looked_at = all->read_at;
+	struct process *process = add(all, pid, 0, all->read_at);
 	process->absent_at = all->read_at;
 	watch(all, process, source->now + WATCH_TIME);
 }
@@ -300,15 +291,15 @@ static void add_new_processes(ws_source *source)
 			add_if_new(source, pid);
 		return;
 	}
-	g_autoptr(GArray) pids = ws_task_list(source->files, "proc");
-	for (guint i = 0; pids && i < pids->len; i++)
-		add_if_new(source, g_array_index(pids, pid_t, i));
+	g_autoptr(GArray) census = ws_census_take(source->files);
+	for (guint i = 0; census && i < census->len; i++)
+		add_if_new(source, g_array_index(census, struct ws_census_entry, i).pid);
 }
 
-static int compare_candidates(const void *left, const void *right)
+static int compare_cpu_time(const void *left, const void *right)
 {
-	const struct candidate *a = left;
-	const struct candidate *b = right;
+	const struct ws_census_entry *a = left;
+	const struct ws_census_entry *b = right;
 	return (a->cpu_seconds > b->cpu_seconds) - (a->cpu_seconds < b->cpu_seconds);
 }
 
@@ -316,24 +307,22 @@ static bool take_baseline(ws_source *source)
 {
 	struct processes *all = source->state;
 	all->last_pid = read_last_pid(source->files);
-	g_autoptr(GArray) pids = ws_task_list(source->files, "proc");
-	if (!pids)
+	g_autoptr(GArray) census = ws_census_take(source->files);
+	if (!census)
 		return ws_source_unreadable(source, "proc");
 
-	for (guint i = 0; i < pids->len; i++) {
-		struct process *process = add(source, g_array_index(pids, pid_t, i));
-		if (!process)
+	pid_t own_pid = getpid();
+	for (guint i = 0; i < census->len; i++) {
+		const struct ws_census_entry *entry = &g_array_index(census, struct ws_census_entry, i);
+		if (find(all, entry->pid))
 			continue;
-		process->cpu_seconds = read_cpu_seconds(source->files, process);
-		struct candidate candidate = { .pid = process->pid, .cpu_seconds = process->cpu_seconds };
-		if (candidate.cpu_seconds >= SURVEY_LEAST_SECONDS)
-			g_array_append_val(all->unsurveyed, candidate);
-		if (isnan(candidate.cpu_seconds))
-			g_hash_table_remove(all->by_pid, GINT_TO_POINTER(candidate.pid));
-		else if (process->pid == all->options.job || process->pid == getpid())
+		struct process *process = add(all, entry->pid, entry->cpu_seconds, source->now);
+		if (entry->cpu_seconds >= SURVEY_LEAST_SECONDS)
+			g_array_append_vals(all->unsurveyed, entry, 1);
+		if (entry->pid == all->options.job || entry->pid == own_pid)
 			watch(all, process, source->now + WATCH_TIME);
 	}
-	g_array_sort(all->unsurveyed, compare_candidates);
+	g_array_sort(all->unsurveyed, compare_cpu_time);
 	all->quiet_until = source->now;
 	return true;
 }
@@ -356,7 +345,7 @@ static void survey_memory(ws_source *source)
 	all->next_survey = source->now + SURVEY_PERIOD;
 	for (guint i = 0; i < count; i++) {
 		guint last = all->unsurveyed->len - 1;
-		pid_t pid = g_array_index(all->unsurveyed, struct candidate, last).pid;
+		pid_t pid = g_array_index(all->unsurveyed, struct ws_census_entry, last).pid;
 		g_array_set_size(all->unsurveyed, last);
 		struct ws_task task;
 		if (read_other(source, pid, &task))

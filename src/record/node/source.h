@@ -48,7 +48,7 @@ struct ws_field {
 	enum ws_metric_kind kind;
 	double scale;    // To base units.
 	const char *key; // Where it is: the word before it, or the name of its file;
-	int column;      // or its place in a row of numbers.
+	size_t column;   // or its place in a row of numbers.
 };
 
 ws_source *ws_source_new(const struct ws_source_type *type, ws_files *files, ws_batch *batch, ws_id host);
