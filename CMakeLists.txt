@@ -56,6 +56,15 @@ if(cli_sources)
   install(TARGETS whyslow DESTINATION bin)
 endif()
 
+# libdl and libpthread are empty in a new glibc, but hold some of the probe's symbols in an old one.
+file(GLOB probe_sources CONFIGURE_DEPENDS src/probe/core/*.c)
+add_library(whyslow-probe SHARED ${probe_sources})
+target_include_directories(whyslow-probe PRIVATE src)
+target_compile_options(whyslow-probe PRIVATE -fvisibility=hidden -U_FORTIFY_SOURCE)
+target_link_options(whyslow-probe PRIVATE -Wl,-z,now -Wl,-z,defs)
+target_link_libraries(whyslow-probe PRIVATE -Wl,--no-as-needed -l:libdl.so.2 -l:libpthread.so.0)
+install(TARGETS whyslow-probe DESTINATION lib/whyslow)
+
 if(WS_TESTS)
   enable_testing()
   add_subdirectory(tests)

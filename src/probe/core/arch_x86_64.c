@@ -1,0 +1,37 @@
+#include "probe/core/arch.h"
+#include "probe/core/sys.h"
+
+long ws_syscall6(long number, long a, long b, long c, long d, long e, long f)
+{
+	register long r10 __asm__("r10") = d;
+	register long r8 __asm__("r8") = e;
+	register long r9 __asm__("r9") = f;
+	__asm__ volatile("syscall"
+	                 : "+a"(number)
+	                 : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+	                 : "rcx", "r11", "memory");
+	return number;
+}
+
+uintptr_t ws_arch_stack_pointer(const ucontext_t *context)
+{
+	return context->uc_mcontext.gregs[REG_RSP];
+}
+
+void ws_arch_copy_registers(const ucontext_t *context, struct ws_record_sample *sample)
+{
+	static const int by_dwarf_number[16] = {
+		REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP,
+		REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15,
+	};
+	const greg_t *registers = context->uc_mcontext.gregs;
+	for (int i = 0; i < 16; i++)
+		sample->general[i] = registers[by_dwarf_number[i]];
+	sample->ip = registers[REG_RIP];
+}
+
+bool ws_arch_left_system_call(const ucontext_t *context)
+{
+	// The syscall instruction leaves its return address in rcx.
+	return context->uc_mcontext.gregs[REG_RCX] == context->uc_mcontext.gregs[REG_RIP];
+}

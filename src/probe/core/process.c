@@ -1,0 +1,166 @@
+#include "probe/core/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "model/ranks.h"
+#include "probe/core/maps.h"
+#include "probe/core/real.h"
+#include "probe/core/spool.h"
+#include "probe/core/sys.h"
+#include "probe/core/threads.h"
+#include "probe/core/timer.h"
+
+#define PROGRAM_TEXT 3900 // With its headers, one page.
+
+static WS_THREAD_LOCAL int forking_pid;
+
+static void before_fork(void)
+{
+	forking_pid = (int)ws_syscall(SYS_getpid);
+}
+
+// A new process has hardly blocked yet, so its life so far is what the kernel has counted for it.
+static int64_t estimate_birth(void)
+{
+	struct ws_reading so_far;
+	ws_threads_read((int)ws_syscall(SYS_getpid), &so_far);
+	return so_far.time - so_far.cpu - (so_far.runqueue > 0 ? so_far.runqueue : 0);
+}
+
+static void after_fork_in_child(void)
+{
+	int saved_errno = errno;
+	ws_maps_forget();
+	if (ws_spool_open(true, estimate_birth(), forking_pid))
+		ws_threads_adopt_first();
+	errno = saved_errno;
+}
+
+void ws_process_start(void)
+{
+	static atomic_flag tried = ATOMIC_FLAG_INIT;
+	if (atomic_flag_test_and_set(&tried))
+		return;
+
+	int saved_errno = errno;
+	int parent = (int)ws_syscall(SYS_getppid);
+	if (ws_spool_join() && ws_spool_open(false, estimate_birth(), parent)) {
+		ws_timer_install();
+		ws_threads_start();
+		pthread_atfork(before_fork, NULL, after_fork_in_child);
+	}
+	errno = saved_errno;
+}
+
+static void find_rank(struct ws_record_program *program)
+{
+	program->rank_variable = -1;
+	for (int i = 0; i < WS_RANK_VARIABLES; i++) {
+		const char *value = getenv(ws_rank_variables[i]);
+		if (value && strlen(value) < sizeof(program->rank)) {
+			program->rank_variable = i;
+			stpcpy(program->rank, value);
+			return;
+		}
+	}
+}
+
+static void publish_program(char **argv)
+{
+	struct ws_record *record =
+	        ws_spool_begin(WS_RECORD_PROGRAM, sizeof(struct ws_record_program) + PROGRAM_TEXT);
+	if (!record)
+		return;
+	struct ws_record_program *program = (void *)record->body;
+	find_rank(program);
+
+	long length = ws_syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", program->text, PROGRAM_TEXT - 1);
+	size_t used = length > 0 ? length : 0;
+	program->text[used++] = '\0';
+	// Whole arguments only: a secret that is cut in two would no longer be recognised.
+	for (; argv && *argv && used + strlen(*argv) < PROGRAM_TEXT; argv++)
+		used = stpcpy(program->text + used, *argv) + 1 - program->text;
+	record->size = sizeof(*program) + used;
+	ws_spool_commit(record);
+}
+
+__attribute__((constructor)) static void construct(int argc, char **argv)
+{
+	ws_real_find_all();
+	ws_process_start();
+	publish_program(argc > 0 ? argv : NULL);
+}
+
+static const char *status_field(const char *status, const char *name)
+{
+	const char *line = strstr(status, name);
+	return line ? line + strlen(name) : "";
+}
+
+static void publish_exit(void)
+{
+	enum {
+		STATUS_SIZE = 4000 - sizeof(struct ws_record_exit)
+	};
+	struct ws_record *record =
+	        ws_spool_begin(WS_RECORD_EXIT, sizeof(struct ws_record_exit) + STATUS_SIZE);
+	if (!record)
+		return;
+	struct ws_record_exit *ending = (void *)record->body;
+	*ending = (struct ws_record_exit){ 0 };
+
+	struct rusage children = { 0 };
+	ws_syscall(SYS_getrusage, RUSAGE_CHILDREN, &children);
+	ending->children_cpu = (children.ru_utime.tv_sec + children.ru_stime.tv_sec) * WS_BILLION +
+	                       (children.ru_utime.tv_usec + children.ru_stime.tv_usec) * 1000;
+
+	// The cell is the buffer, since a program may exit from a small signal stack. getrusage()'s peak
+	// won't do: it includes the program that this one replaced.
+	char *status = (char *)(ending + 1);
+	ws_sys_read_file("/proc/self/status", status, STATUS_SIZE);
+	const char *peak = status_field(status, "\nVmHWM:");
+	ending->peak_bytes = ws_sys_take_number(&peak) * 1024;
+	const char *cpus = status_field(status, "\nCpus_allowed_list:\t");
+	size_t length = strcspn(cpus, "\n");
+	if (cpus[length] == '\n' && length < sizeof(ending->cpus))
+		memcpy(ending->cpus, cpus, length);
+
+	record->size = sizeof(*ending);
+	ws_spool_commit(record);
+}
+
+__attribute__((destructor)) static void note_exit(void)
+{
+	struct ws_spool_header *header = ws_spool_header();
+	bool is_vfork_child = header && header->pid != ws_syscall(SYS_getpid);
+	if (!header || is_vfork_child)
+		return;
+	ws_maps_publish();
+	publish_exit();
+	ws_threads_read_all();
+}
+
+WS_EXPORT void _exit(int status)
+{
+	note_exit();
+	WS_REAL(_exit)(status);
+	__builtin_unreachable();
+}
+
+WS_EXPORT void _Exit(int status)
+{
+	_exit(status);
+}
+
+// AddressSanitizer stops a program in which another library is loaded before it, unless told not to.
+WS_EXPORT const char *__asan_default_options(void)
+{
+	return "verify_asan_link_order=0";
+}

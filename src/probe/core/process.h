@@ -1,0 +1,5 @@
+// probe/core/process.h: the probe's life in a process, from its start through forks to its exit.
+#pragma once
+
+/** Start the probe if that hasn't been tried. Other libraries' constructors may run before its own. */
+void ws_process_start(void);

@@ -1,0 +1,45 @@
+// probe/core/sys.h: the little of the system that the probe uses, reached so that nobody else can intercept
+// it.
+//
+// All of it is safe in a signal handler, leaves errno alone and is no cancellation point.
+#pragma once
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/syscall.h>
+#include <time.h>
+
+#define WS_EXPORT __attribute__((visibility("default")))
+#define WS_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+
+#define WS_BILLION INT64_C(1000000000)
+
+/** A system call. Returns the negated error number on failure. */
+long ws_syscall6(long number, long a, long b, long c, long d, long e, long f);
+
+#define ws_syscall(...) WS_SYSCALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+#define WS_SYSCALL_PADDED(number, a, b, c, d, e, f, ...)                                                     \
+	ws_syscall6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+
+/** mmap(), with NULL for failure. */
+void *ws_sys_map(size_t size, int flags, int descriptor);
+
+/** @clock in nanoseconds, or -1. */
+int64_t ws_sys_clock(clockid_t clock);
+
+enum ws_thread_clock {
+	WS_ALL_TICKS, // User and kernel time, counted by the kernel's tick.
+	WS_USER_TICKS,
+	WS_EXACT_CPU,
+};
+
+/** A clock of @tid, a thread of this process or 0 for the caller, in nanoseconds; or -1. */
+int64_t ws_sys_thread_clock(int tid, enum ws_thread_clock clock);
+
+/** Read the start of a small file into @text and end it with NUL; @text is empty on failure. */
+void ws_sys_read_file(const char *path, char *text, size_t size);
+
+/** Write @number in decimal at @text, with a NUL, and return where that is. */
+char *ws_sys_put_number(char *text, uint64_t number);
+
+/** Read a decimal number after any blanks, and move @text past it. */
+int64_t ws_sys_take_number(const char **text);

@@ -1,0 +1,185 @@
+#include "probe/core/timer.h"
+
+#include <signal.h>
+#include <sys/mman.h>
+
+#include "probe/core/arch.h"
+#include "probe/core/maps.h"
+#include "probe/core/signals.h"
+#include "probe/core/spool.h"
+#include "probe/core/sys.h"
+#include "probe/core/threads.h"
+
+// The handler needs little, but the program's own SA_ONSTACK handlers run here too if it has no such stack.
+#define SIGNAL_STACK_SIZE (256 * 1024)
+
+static bool installed;
+static _Atomic bool yielded; // Its address also marks our timers' signals.
+
+static WS_THREAD_LOCAL uintptr_t stack_bottom;
+static WS_THREAD_LOCAL uintptr_t stack_top;
+static WS_THREAD_LOCAL char *signal_stack;
+static WS_THREAD_LOCAL int64_t user_ticks;
+static WS_THREAD_LOCAL int64_t kernel_ticks;
+
+static struct timespec timespec_of(int64_t nanoseconds)
+{
+	return (struct timespec){ .tv_sec = nanoseconds / WS_BILLION, .tv_nsec = nanoseconds % WS_BILLION };
+}
+
+static void arm(struct ws_spool_slot *slot)
+{
+	int64_t period = ws_spool_node()->period;
+	// A scattered first expiry gives threads that live for less than a period their share of samples.
+	uint32_t scatter = (uint32_t)slot->tid * 2654435761U;
+	struct itimerspec setting = {
+		.it_interval = timespec_of(period),
+		.it_value = timespec_of(1 + (period * (scatter >> 16) >> 16)),
+	};
+	int32_t timer = slot->timer;
+	if (timer)
+		ws_syscall(SYS_timer_settime, timer - 1, 0, &setting, NULL);
+}
+
+static size_t readable_above(uintptr_t pointer)
+{
+	// On a stack that isn't the thread's own, such as a coroutine's, nothing is known to be there.
+	if (pointer < stack_bottom || pointer >= stack_top)
+		return 0;
+	return stack_top - pointer < WS_STACK_COPY ? stack_top - pointer : WS_STACK_COPY;
+}
+
+// Not by memcpy(), which a sanitizer in the job replaces with one that objects to reading whole stacks.
+static void copy_stack(char *copy, uintptr_t pointer, size_t size)
+{
+	const volatile uint64_t *from = (const volatile uint64_t *)pointer;
+	uint64_t *to = (uint64_t *)copy;
+	for (size_t i = 0; i < size / sizeof(*to); i++)
+		to[i] = from[i];
+}
+
+// The signal waits for the return to user mode, so the registers alone don't show where the time went.
+static bool was_in_kernel(const ucontext_t *context)
+{
+	int64_t user = ws_sys_thread_clock(0, WS_USER_TICKS);
+	int64_t kernel = ws_sys_thread_clock(0, WS_ALL_TICKS) - user;
+	int64_t kernel_lead = (kernel - kernel_ticks) - (user - user_ticks);
+	user_ticks = user;
+	kernel_ticks = kernel;
+	return kernel_lead ? kernel_lead > 0 : ws_arch_left_system_call(context);
+}
+
+static void take_sample(struct ws_spool_slot *slot, const ucontext_t *context)
+{
+	ws_maps_cover_sample();
+	uintptr_t pointer = ws_arch_stack_pointer(context);
+	size_t size = readable_above(pointer);
+	struct ws_record *record = ws_spool_begin(WS_RECORD_SAMPLE, sizeof(struct ws_record_sample) + size);
+	if (!record)
+		return;
+	struct ws_record_sample *sample = (void *)record->body;
+	record->tid = slot->tid;
+	ws_arch_copy_registers(context, sample);
+	copy_stack(sample->stack, pointer, size);
+	sample->in_kernel = was_in_kernel(context);
+	sample->cpu = ws_sys_thread_clock(0, WS_EXACT_CPU);
+	ws_spool_commit(record);
+}
+
+static void handle_signal(int number, siginfo_t *info, void *context)
+{
+	(void)number;
+	if (info->si_code != SI_TIMER || info->si_value.sival_ptr != &yielded) {
+		ws_signals_pass_on(info, context);
+		return;
+	}
+	struct ws_spool_slot *slot = ws_threads_own_slot();
+	if (slot)
+		take_sample(slot, context);
+}
+
+void ws_timer_install(void)
+{
+	installed = ws_spool_node()->period && ws_signals_take(handle_signal);
+}
+
+void ws_timer_set_stack(uintptr_t bottom, uintptr_t top)
+{
+	stack_bottom = bottom;
+	stack_top = top;
+}
+
+static bool ensure_signal_stack(void)
+{
+	stack_t current = { .ss_flags = SS_DISABLE };
+	ws_syscall(SYS_sigaltstack, NULL, &current);
+	if (!(current.ss_flags & SS_DISABLE))
+		return true;
+
+	signal_stack =
+	        ws_sys_map(SIGNAL_STACK_SIZE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_NORESERVE, -1);
+	if (!signal_stack)
+		return false;
+	ws_syscall(SYS_mprotect, signal_stack, WS_SPOOL_PAGE, PROT_NONE);
+	stack_t ours = { .ss_sp = signal_stack, .ss_size = SIGNAL_STACK_SIZE };
+	return ws_syscall(SYS_sigaltstack, &ours, NULL) == 0;
+}
+
+static void release_signal_stack(void)
+{
+	stack_t current = { 0 };
+	ws_syscall(SYS_sigaltstack, NULL, &current);
+	stack_t none = { .ss_flags = SS_DISABLE };
+	if (current.ss_sp == signal_stack && ws_syscall(SYS_sigaltstack, &none, NULL) < 0)
+		return; // The thread is running on it.
+	ws_syscall(SYS_munmap, signal_stack, SIGNAL_STACK_SIZE);
+	signal_stack = NULL;
+}
+
+static void delete_timer(struct ws_spool_slot *slot)
+{
+	int32_t timer = atomic_exchange(&slot->timer, 0);
+	if (timer)
+		ws_syscall(SYS_timer_delete, timer - 1);
+}
+
+void ws_timer_start(struct ws_spool_slot *slot)
+{
+	if (yielded)
+		ws_spool_header()->timer_yielded = true;
+	if (!installed || yielded || !ensure_signal_stack())
+		return;
+
+	struct sigevent event = {
+		.sigev_notify = SIGEV_THREAD_ID,
+		.sigev_signo = WS_SAMPLE_SIGNAL,
+		.sigev_value.sival_ptr = &yielded,
+		._sigev_un._tid = slot->tid,
+	};
+	int32_t timer = 0;
+	if (ws_syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer) < 0)
+		return;
+	slot->timer = timer + 1;
+	if (yielded) // Since the check above, and perhaps without seeing this timer.
+		delete_timer(slot);
+	else
+		arm(slot);
+}
+
+void ws_timer_stop(struct ws_spool_slot *slot)
+{
+	delete_timer(slot);
+	if (signal_stack)
+		release_signal_stack();
+}
+
+void ws_timer_yield(void)
+{
+	yielded = true;
+	struct ws_spool_header *header = ws_spool_header();
+	if (!header)
+		return;
+	header->timer_yielded = true;
+	for (uint32_t i = 0; i < header->slots_used; i++)
+		delete_timer(ws_spool_slot(header, i));
+}

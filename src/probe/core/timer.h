@@ -1,0 +1,17 @@
+// probe/core/timer.h: the fallback sampler: a CPU timer for each thread, whose handler copies and never
+// unwinds.
+#pragma once
+#include "spool/format.h"
+
+/** Take the signal, if the recorder asked for this sampler. */
+void ws_timer_install(void);
+
+/** Say where the calling thread's stack is, so that copies of it stay inside it. */
+void ws_timer_set_stack(uintptr_t bottom, uintptr_t top);
+
+/** Start and stop sampling the calling thread, whose slot is @slot. */
+void ws_timer_start(struct ws_spool_slot *slot);
+void ws_timer_stop(struct ws_spool_slot *slot);
+
+/** Stop sampling every thread for good, because the program uses the signal. Safe in a signal handler. */
+void ws_timer_yield(void);

@@ -1,0 +1,131 @@
+// Wrappers that time the calls whose only purpose is to wait, and that pass on how each child ended.
+#include <poll.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/epoll.h>
+#include <sys/resource.h>
+#include <sys/select.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "probe/core/real.h"
+#include "probe/core/spool.h"
+#include "probe/core/sys.h"
+#include "probe/core/threads.h"
+
+#define NO_WAIT WS_SPOOL_WAITS
+
+static void mark_waiting(enum ws_spool_wait kind, bool waiting)
+{
+	struct ws_spool_slot *slot = kind == NO_WAIT ? NULL : ws_threads_own_slot();
+	if (!slot)
+		return;
+	// A wait may be in progress already: this is a signal handler, or one jumped out of it.
+	int64_t total = atomic_load_explicit(&slot->waited[kind], memory_order_relaxed);
+	if (waiting == (total < 0))
+		return;
+	int64_t now = ws_sys_clock(CLOCK_MONOTONIC);
+	atomic_store_explicit(&slot->waited[kind], waiting ? total - now : total + now, memory_order_relaxed);
+}
+
+#define TIMED(type, name, parameters, arguments, kind)                                                       \
+	WS_EXPORT type name parameters                                                                       \
+	{                                                                                                    \
+		enum ws_spool_wait wait_kind = kind;                                                         \
+		mark_waiting(wait_kind, true);                                                               \
+		type result = WS_REAL(name) arguments;                                                       \
+		mark_waiting(wait_kind, false);                                                              \
+		return result;                                                                               \
+	}
+
+// MPI libraries poll without waiting, millions of times; and with nothing to poll, a poll is a sleep.
+static enum ws_spool_wait poll_kind(bool has_descriptors, bool may_wait)
+{
+	if (!may_wait)
+		return NO_WAIT;
+	return has_descriptors ? WS_SPOOL_POLL : WS_SPOOL_SLEEP;
+}
+
+static bool allows_waiting(const struct timeval *timeout)
+{
+	return !timeout || timeout->tv_sec || timeout->tv_usec;
+}
+
+// clang-format off
+TIMED(unsigned, sleep, (unsigned seconds), (seconds), WS_SPOOL_SLEEP)
+TIMED(int, usleep, (useconds_t useconds), (useconds), WS_SPOOL_SLEEP)
+TIMED(int, pause, (void), (), WS_SPOOL_SLEEP)
+TIMED(int, nanosleep, (const struct timespec *requested_time, struct timespec *remaining),
+      (requested_time, remaining), WS_SPOOL_SLEEP)
+TIMED(int, clock_nanosleep, (clockid_t clock_id, int flags, const struct timespec *req, struct timespec *rem),
+      (clock_id, flags, req, rem), WS_SPOOL_SLEEP)
+TIMED(int, system, (const char *command), (command), WS_SPOOL_CHILD)
+TIMED(int, pclose, (FILE *stream), (stream), WS_SPOOL_CHILD)
+TIMED(int, waitid, (idtype_t idtype, id_t id, siginfo_t *infop, int options),
+      (idtype, id, infop, options), options & WNOHANG ? NO_WAIT : WS_SPOOL_CHILD)
+TIMED(int, pthread_join, (pthread_t th, void **thread_return), (th, thread_return), WS_SPOOL_FUTEX)
+TIMED(int, pthread_barrier_wait, (pthread_barrier_t *barrier), (barrier), WS_SPOOL_FUTEX)
+TIMED(int, poll, (struct pollfd *fds, nfds_t nfds, int timeout),
+      (fds, nfds, timeout), poll_kind(nfds > 0, timeout != 0))
+TIMED(int, select, (int nfds, fd_set *readfds, fd_set *writefds, fd_set *exceptfds, struct timeval *timeout),
+      (nfds, readfds, writefds, exceptfds, timeout), poll_kind(nfds > 0, allows_waiting(timeout)))
+TIMED(int, epoll_wait, (int epfd, struct epoll_event *events, int maxevents, int timeout),
+      (epfd, events, maxevents, timeout), poll_kind(true, timeout != 0))
+// clang-format on
+
+static int64_t nanoseconds_of(struct timeval time)
+{
+	return time.tv_sec * WS_BILLION + time.tv_usec * 1000;
+}
+
+static void publish_reaped(pid_t child, int status, const struct rusage *usage)
+{
+	struct ws_record *record = ws_spool_begin(WS_RECORD_REAPED, sizeof(struct ws_record_reaped));
+	if (!record)
+		return;
+	*(struct ws_record_reaped *)record->body = (struct ws_record_reaped){
+		.pid = child,
+		.status = status,
+		.user = nanoseconds_of(usage->ru_utime),
+		.kernel = nanoseconds_of(usage->ru_stime),
+		.peak_bytes = usage->ru_maxrss * 1024,
+	};
+	ws_spool_commit(record);
+}
+
+static pid_t reap(pid_t pid, int *status, int options, struct rusage *usage)
+{
+	int own_status = 0;
+	struct rusage own_usage;
+	status = status ? status : &own_status;
+	usage = usage ? usage : &own_usage;
+
+	enum ws_spool_wait kind = options & WNOHANG ? NO_WAIT : WS_SPOOL_CHILD;
+	mark_waiting(kind, true);
+	pid_t child = WS_REAL(wait4)(pid, status, options, usage);
+	mark_waiting(kind, false);
+	if (child > 0 && (WIFEXITED(*status) || WIFSIGNALED(*status)))
+		publish_reaped(child, *status, usage);
+	return child;
+}
+
+WS_EXPORT pid_t wait4(pid_t pid, int *stat_loc, int options, struct rusage *usage)
+{
+	return reap(pid, stat_loc, options, usage);
+}
+
+WS_EXPORT pid_t wait3(int *stat_loc, int options, struct rusage *usage)
+{
+	return reap(-1, stat_loc, options, usage);
+}
+
+WS_EXPORT pid_t waitpid(pid_t pid, int *stat_loc, int options)
+{
+	return reap(pid, stat_loc, options, NULL);
+}
+
+WS_EXPORT pid_t wait(int *stat_loc)
+{
+	return reap(-1, stat_loc, 0, NULL);
+}
