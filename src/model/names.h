@@ -98,9 +98,6 @@
 // Result of {other process, cpu}: the CPU seconds that it used in the interval, on the CPU where it was seen.
 #define WS_METRIC_OTHER_CPU "other.cpu"
 
-// Events. The thread is the process's first.
-#define WS_EVENT_EXEC "exec" // The resource is the new program's module.
-
 // Node telemetry. Its resources are under a host; docs/node.md lists its metrics.
 #define WS_DISK "disk"
 #define WS_INTERFACE "interface"

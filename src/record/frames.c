@@ -1,0 +1,202 @@
+#include "record/frames.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "model/names.h"
+#include "record/settings.h"
+
+// Ids are hashes of content, so a cache can be emptied at any time. That bounds memory however long the job.
+#define MOST_CACHED 150000
+#define LARGEST_SOURCE_FILE (16 << 20)
+
+struct named_address {
+	struct ws_address address;
+	ws_id line;
+	bool in_probe;
+	size_t count;
+	ws_id functions[]; // The outermost first.
+};
+
+struct call {
+	ws_id caller;
+	ws_id function;
+	ws_id frame;
+};
+
+struct ws_frames {
+	ws_batch *batch;
+	GHashTable *modules;      // ws_module to its id
+	GHashTable *source_files; // Path to its id
+	GHashTable *addresses;    // struct named_address
+	GHashTable *calls;        // struct call
+	ws_id kernel_function;
+	ws_id cut_short_frame;
+};
+
+guint ws_pair_hash(const void *pair)
+{
+	uint64_t words[2];
+	memcpy(words, pair, sizeof(words));
+	return ((words[0] * 31 + words[1]) * UINT64_C(0x9e3779b97f4a7c15)) >> 32;
+}
+
+gboolean ws_pair_equal(const void *left, const void *right)
+{
+	return memcmp(left, right, 2 * sizeof(uint64_t)) == 0;
+}
+
+ws_frames *ws_frames_new(ws_batch *batch)
+{
+	ws_frames *frames = g_new0(ws_frames, 1);
+	frames->batch = batch;
+	frames->modules = g_hash_table_new(NULL, NULL);
+	frames->source_files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	frames->addresses = g_hash_table_new_full(ws_pair_hash, ws_pair_equal, g_free, NULL);
+	frames->calls = g_hash_table_new_full(ws_pair_hash, ws_pair_equal, g_free, NULL);
+	frames->kernel_function = ws_batch_resource(batch, WS_RUN, WS_FUNCTION, WS_FUNCTION_KERNEL);
+	frames->cut_short_frame = ws_frames_root(frames, WS_FUNCTION_CUT_SHORT);
+	return frames;
+}
+
+void ws_frames_free(ws_frames *frames)
+{
+	g_hash_table_unref(frames->modules);
+	g_hash_table_unref(frames->source_files);
+	g_hash_table_unref(frames->addresses);
+	g_hash_table_unref(frames->calls);
+	g_free(frames);
+}
+
+static void set_if_known(ws_batch *batch, ws_id resource, const char *key, const char *value)
+{
+	if (value)
+		ws_batch_attribute(batch, resource, key, value);
+}
+
+static ws_id module_id(ws_frames *frames, ws_module *module)
+{
+	ws_id id = GPOINTER_TO_SIZE(g_hash_table_lookup(frames->modules, module));
+	if (id)
+		return id;
+
+	ws_batch *batch = frames->batch;
+	const struct ws_module_facts *facts = ws_module_facts(module);
+	ws_id build = facts->build_id ? ws_batch_resource(batch, WS_RUN, WS_BUILD, facts->build_id) : WS_RUN;
+	id = ws_batch_instance(batch, WS_RUN, WS_MODULE, facts->path, build);
+	set_if_known(batch, id, WS_KEY_BUILD_ID, facts->build_id);
+	set_if_known(batch, id, WS_KEY_VERSION, facts->version);
+	set_if_known(batch, id, WS_KEY_COMPILER, facts->compiler);
+	set_if_known(batch, id, WS_KEY_FLAGS, facts->flags);
+	set_if_known(batch, id, WS_KEY_NO_NAMES, facts->no_names);
+	g_hash_table_insert(frames->modules, module, GSIZE_TO_POINTER(id));
+	return id;
+}
+
+static bool is_probe(ws_module *module)
+{
+	return g_str_has_suffix(ws_module_facts(module)->path, "/" WS_PROBE_LIBRARY);
+}
+
+void ws_frames_add_module(ws_frames *frames, ws_module *module)
+{
+	// Memory that is executable but holds no file is a module only once a sample falls in it.
+	if (module && ws_module_facts(module)->path[0] == '/' && !is_probe(module))
+		module_id(frames, module);
+}
+
+// So that a report can tell when the file that it finds is no longer the one that these lines are in.
+static void add_checksum(ws_batch *batch, ws_id file, const char *path)
+{
+	struct stat status;
+	if (path[0] != '/' || stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
+	    status.st_size > LARGEST_SOURCE_FILE)
+		return;
+	g_autofree char *text = NULL;
+	gsize length = 0;
+	if (!g_file_get_contents(path, &text, &length, NULL))
+		return;
+	g_autofree char *checksum = g_compute_checksum_for_data(G_CHECKSUM_SHA256, (guchar *)text, length);
+	ws_batch_attribute(batch, file, WS_KEY_SHA256, checksum);
+}
+
+static ws_id line_id(ws_frames *frames, const struct ws_symbol *symbol)
+{
+	if (!symbol->file || !symbol->line)
+		return WS_RUN;
+	ws_id file = GPOINTER_TO_SIZE(g_hash_table_lookup(frames->source_files, symbol->file));
+	if (!file) {
+		file = ws_batch_resource(frames->batch, WS_RUN, WS_SOURCE_FILE, symbol->file);
+		add_checksum(frames->batch, file, symbol->file);
+		g_hash_table_insert(frames->source_files, g_strdup(symbol->file), GSIZE_TO_POINTER(file));
+	}
+	g_autofree char *number = g_strdup_printf("%u", symbol->line);
+	return ws_batch_resource(frames->batch, file, WS_LINE, number);
+}
+
+static struct named_address *name_address(ws_frames *frames, const struct ws_address *address)
+{
+	struct ws_symbol symbols[WS_INLINE_DEPTH] = { { .function = WS_FUNCTION_UNKNOWN } };
+	size_t count = address->module ? ws_address_name(address, symbols) : 1;
+	ws_id module = address->module ? module_id(frames, address->module) : WS_RUN;
+
+	struct named_address *named = g_malloc(sizeof(*named) + count * sizeof(ws_id));
+	named->address = *address;
+	named->line = line_id(frames, &symbols[count - 1]);
+	named->in_probe = address->module && is_probe(address->module);
+	named->count = count;
+	for (size_t i = 0; i < count; i++)
+		named->functions[i] =
+		        ws_batch_resource(frames->batch, module, WS_FUNCTION, symbols[i].function);
+	return named;
+}
+
+static void cache(GHashTable *table, void *item)
+{
+	if (g_hash_table_size(table) >= MOST_CACHED)
+		g_hash_table_remove_all(table);
+	g_hash_table_add(table, item);
+}
+
+static const struct named_address *find_address(ws_frames *frames, const struct ws_address *address)
+{
+	struct named_address *named = g_hash_table_lookup(frames->addresses, address);
+	if (!named) {
+		named = name_address(frames, address);
+		cache(frames->addresses, named);
+	}
+	return named;
+}
+
+static ws_id frame_under(ws_frames *frames, ws_id caller, ws_id function)
+{
+	struct call call = { .caller = caller, .function = function };
+	const struct call *known = g_hash_table_lookup(frames->calls, &call);
+	if (known)
+		return known->frame;
+	call.frame = ws_batch_instance(frames->batch, caller, WS_FRAME, "", function);
+	cache(frames->calls, g_memdup2(&call, sizeof(call)));
+	return call.frame;
+}
+
+ws_id ws_frames_root(ws_frames *frames, const char *function)
+{
+	return frame_under(frames, WS_RUN, ws_batch_resource(frames->batch, WS_RUN, WS_FUNCTION, function));
+}
+
+struct ws_site ws_frames_site(ws_frames *frames, const struct ws_stack *stack, bool in_kernel)
+{
+	struct ws_site site = { .frame = stack->complete ? WS_RUN : frames->cut_short_frame };
+	for (size_t depth = stack->depth; depth-- > 0;) {
+		const struct named_address *named = find_address(frames, &stack->frames[depth]);
+		// A wrapper isn't in the program's call path, but time spent in it is shown.
+		if (named->in_probe && depth > 0)
+			continue;
+		for (size_t i = 0; i < named->count; i++)
+			site.frame = frame_under(frames, site.frame, named->functions[i]);
+		site.line = named->line;
+	}
+	if (in_kernel)
+		site = (struct ws_site){ .frame = frame_under(frames, site.frame, frames->kernel_function) };
+	return site;
+}

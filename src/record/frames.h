@@ -1,0 +1,28 @@
+// record/frames.h: turning modules and unwound stacks into the model's resources.
+#pragma once
+#include "model/batch.h"
+#include "symbols/symbols.h"
+
+typedef struct ws_frames ws_frames;
+
+/** Where a sample fell. */
+struct ws_site {
+	ws_id frame;
+	ws_id line; // WS_RUN if not known.
+};
+
+ws_frames *ws_frames_new(ws_batch *batch);
+void ws_frames_free(ws_frames *frames);
+
+/** Record that the job loaded @module, with its version, build id and compilers. NULL is ignored. */
+void ws_frames_add_module(ws_frames *frames, ws_module *module);
+
+/** The site of @stack, with a [kernel] frame under it if @in_kernel. */
+struct ws_site ws_frames_site(ws_frames *frames, const struct ws_stack *stack, bool in_kernel);
+
+/** The outermost frame of one of the bracketed functions, such as WS_FUNCTION_KERNEL. */
+ws_id ws_frames_root(ws_frames *frames, const char *function);
+
+/** For hash tables whose keys begin with two 64-bit words, as a site does. */
+guint ws_pair_hash(const void *pair);
+gboolean ws_pair_equal(const void *left, const void *right);

@@ -1,0 +1,208 @@
+#include "record/perf_records.h"
+
+#include <string.h>
+#include <sys/sysmacros.h>
+
+// The layouts are those of perf_event_open(2), for the fields that perf.c asks for.
+
+struct origin {
+	uint32_t pid;
+	uint32_t tid;
+	int64_t time;
+};
+
+struct sample_record {
+	struct perf_event_header header;
+	struct origin origin;
+	uint64_t abi; // Nothing below is there if this is PERF_SAMPLE_REGS_ABI_NONE.
+	uint64_t ax, bx, cx, dx, si, di, bp, sp, ip;
+	uint64_t numbered[8];
+	uint64_t stack_size;
+	uint64_t stack[]; // Followed by how much of it is filled.
+};
+
+struct task_record {
+	struct perf_event_header header;
+	uint32_t pid, parent_pid;
+	uint32_t tid, parent_tid;
+	int64_t time;
+};
+
+struct name_record {
+	struct perf_event_header header;
+	uint32_t pid, tid;
+	char name[];
+};
+
+struct mapping_record {
+	struct perf_event_header header;
+	uint32_t pid, tid;
+	uint64_t start, length, offset;
+	union {
+		struct {
+			uint32_t major, minor;
+			uint64_t inode, generation;
+		} file;
+		struct {
+			uint8_t size, reserved[3];
+			uint8_t bytes[20];
+		} build_id;
+	};
+	uint32_t protection, flags;
+	char path[];
+};
+
+struct lost_record {
+	struct perf_event_header header;
+	uint64_t id, count;
+};
+
+static const struct origin *origin_of(const struct perf_event_header *record)
+{
+	return (const struct origin *)((const char *)record + record->size) - 1;
+}
+
+static struct ws_registers registers_of(const struct sample_record *sample)
+{
+	struct ws_registers registers = {
+		.ip = sample->ip,
+		.general = { sample->ax, sample->dx, sample->cx, sample->bx, sample->si, sample->di,
+		             sample->bp, sample->sp },
+	};
+	memcpy(&registers.general[8], sample->numbered, sizeof(sample->numbered));
+	return registers;
+}
+
+static void take_sample(struct ws_tasks *tasks, const struct sample_record *sample)
+{
+	struct ws_thread *thread = ws_tasks_thread(tasks, (pid_t)sample->origin.tid);
+	if (!thread || sample->abi != PERF_SAMPLE_REGS_ABI_64)
+		return;
+	thread->sampled = sample->origin.time;
+
+	struct ws_registers registers = registers_of(sample);
+	size_t filled = sample->stack_size ? sample->stack[sample->stack_size / sizeof(uint64_t)] : 0;
+	struct ws_stack *stack = &tasks->stack;
+	ws_space_unwind(thread->process->space, &registers, sample->stack, filled, stack);
+
+	// Inside exec and exit the kernel works for no program. That time is [kernel] with no caller.
+	bool in_kernel = (sample->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+	if (!in_kernel || (stack->frames[0].module && filled > 0))
+		ws_tasks_add_sample(tasks, thread, stack, tasks->sink.period, in_kernel);
+}
+
+static void take_switch(struct ws_tasks *tasks, const struct perf_event_header *record)
+{
+	const struct origin *origin = origin_of(record);
+	struct ws_thread *thread = ws_tasks_thread(tasks, (pid_t)origin->tid);
+	if (!thread || thread->ended)
+		return;
+	enum ws_switch place = WS_SWITCH_ON_CPU;
+	if (record->misc & PERF_RECORD_MISC_SWITCH_OUT)
+		place = record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? WS_SWITCH_PREEMPTED
+		                                                           : WS_SWITCH_ASLEEP;
+	ws_ledger_switch(&thread->ledger, origin->time, place);
+	thread->switched = origin->time;
+}
+
+static void take_birth(struct ws_tasks *tasks, const struct task_record *birth)
+{
+	struct ws_process *parent = ws_tasks_process(tasks, (pid_t)birth->parent_pid);
+	if (!parent)
+		return;
+
+	// The probe or /proc may have told of it first. If so, its birth has not been traced and it is no
+	// older.
+	struct ws_thread *thread = ws_tasks_thread(tasks, (pid_t)birth->tid);
+	bool is_known = thread && !thread->birth_traced && thread->process->pid == (pid_t)birth->pid &&
+	                (!thread->ended || thread->ended > birth->time);
+	if (!is_known && birth->pid == birth->tid)
+		thread = ws_tasks_add_process(tasks, (pid_t)birth->pid, parent, birth->time)->first;
+	else if (!is_known)
+		thread = ws_tasks_add_thread(tasks, parent, (pid_t)birth->tid, birth->time);
+	thread->birth_traced = true;
+	ws_ledger_switch(&thread->ledger, birth->time, WS_SWITCH_PREEMPTED); // It starts in the run queue.
+}
+
+static void take_end(struct ws_tasks *tasks, const struct task_record *end)
+{
+	struct ws_thread *thread = ws_tasks_thread(tasks, (pid_t)end->tid);
+	if (thread)
+		thread->ended = end->time;
+}
+
+static void take_name(struct ws_tasks *tasks, const struct name_record *record)
+{
+	struct ws_thread *thread = ws_tasks_thread(tasks, (pid_t)record->tid);
+	if (!thread)
+		return;
+	ws_thread_rename(thread, record->name);
+	if (record->header.misc & PERF_RECORD_MISC_COMM_EXEC) {
+		int64_t time = origin_of(&record->header)->time;
+		ws_process_executed(thread->process, time);
+		thread->ended = 0; // Another thread that calls exec takes the first one's place.
+		ws_ledger_switch(&thread->ledger, time, WS_SWITCH_ON_CPU);
+	}
+}
+
+static void take_mapping(struct ws_tasks *tasks, const struct mapping_record *record)
+{
+	struct ws_process *process = ws_tasks_process(tasks, (pid_t)record->pid);
+	if (!process)
+		return;
+	struct ws_mapping mapping = {
+		.start = record->start,
+		.end = record->start + record->length,
+		.offset = record->offset,
+		.path = record->path,
+		.mapped_by = origin_of(&record->header)->time + tasks->utc_offset,
+	};
+	if (record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+		mapping.build_id = record->build_id.bytes;
+		mapping.build_id_size = record->build_id.size;
+	} else {
+		mapping.device = makedev(record->file.major, record->file.minor);
+		mapping.inode = record->file.inode;
+	}
+	ws_tasks_note_module(tasks, process, ws_space_map(process->space, &mapping));
+}
+
+static void take_loss(struct ws_tasks *tasks, const struct lost_record *loss)
+{
+	tasks->dropped += loss->count;
+	tasks->lost_trace = true;
+	GHashTableIter threads;
+	g_hash_table_iter_init(&threads, tasks->threads);
+	for (struct ws_thread *thread; g_hash_table_iter_next(&threads, NULL, (void **)&thread);)
+		ws_ledger_forget_place(&thread->ledger);
+}
+
+void ws_perf_take_record(struct ws_tasks *tasks, const struct perf_event_header *record)
+{
+	const void *whole = record;
+	switch (record->type) {
+	case PERF_RECORD_SAMPLE:
+		take_sample(tasks, whole);
+		break;
+	case PERF_RECORD_SWITCH:
+		take_switch(tasks, record);
+		break;
+	case PERF_RECORD_FORK:
+		take_birth(tasks, whole);
+		break;
+	case PERF_RECORD_EXIT:
+		take_end(tasks, whole);
+		break;
+	case PERF_RECORD_COMM:
+		take_name(tasks, whole);
+		break;
+	case PERF_RECORD_MMAP2:
+		take_mapping(tasks, whole);
+		break;
+	case PERF_RECORD_LOST:
+		take_loss(tasks, whole);
+		break;
+	default:
+		break;
+	}
+}

@@ -1,0 +1,297 @@
+#include "record/probe_file.h"
+
+#include <string.h>
+
+#include "model/ranks.h"
+#include "record/describe.h"
+
+// A job that runs code from no file would otherwise have its maps read for every sample.
+#define MAPS_READ_SPACING (20 * WS_NS_PER_MS)
+
+static const enum ws_thread_state wait_states[WS_SPOOL_WAITS] = {
+	[WS_SPOOL_SLEEP] = WS_THREAD_SLEEP,
+	[WS_SPOOL_CHILD] = WS_THREAD_CHILD,
+	[WS_SPOOL_FUTEX] = WS_THREAD_FUTEX,
+	[WS_SPOOL_POLL] = WS_THREAD_PIPE,
+};
+
+struct slot_memory {
+	ws_id thread;
+	int64_t raw[WS_SPOOL_WAITS];
+	int64_t total[WS_SPOOL_WAITS];
+	bool abandoned[WS_SPOOL_WAITS];
+};
+
+struct ws_probe_file *ws_probe_file_new(struct ws_spool_header *header, uint32_t cells)
+{
+	struct ws_probe_file *file = g_new0(struct ws_probe_file, 1);
+	file->header = header;
+	file->cells = cells;
+	file->slots = g_array_new(FALSE, TRUE, sizeof(struct slot_memory));
+	return file;
+}
+
+void ws_probe_file_free(struct ws_probe_file *file)
+{
+	g_array_unref(file->slots);
+	g_free(file);
+}
+
+static bool is_same_program(const struct ws_probe_file *file, const struct ws_process *process)
+{
+	return process->executed <= file->start;
+}
+
+static struct ws_thread *thread_of(struct ws_tasks *tasks, struct ws_process *process,
+                                   const struct ws_spool_slot *slot, const struct slot_memory *memory)
+{
+	struct ws_thread *thread = ws_tasks_thread(tasks, slot->tid);
+	if (memory->thread)
+		return thread && thread->id == memory->thread ? thread : NULL;
+	bool is_earlier_holder = thread && thread->ended && thread->ended < slot->birth;
+	if (thread && !is_earlier_holder)
+		return thread->process == process ? thread : NULL;
+	if (slot->tid <= 0 || slot->tid == process->pid || slot->birth < process->birth)
+		return NULL;
+	return ws_tasks_add_thread(tasks, process, slot->tid, slot->birth);
+}
+
+static void take_waits(const struct ws_probe_file *file, struct ws_thread *thread, struct ws_spool_slot *slot,
+                       struct slot_memory *memory, int64_t now)
+{
+	bool has_run = MAX(thread->sampled, thread->switched) > file->drained;
+	thread->in_timed_wait = false;
+	for (int kind = 0; kind < WS_SPOOL_WAITS; kind++) {
+		// A thread that runs while a wait stays in progress has jumped out of it, or is in a signal
+		// handler.
+		int64_t raw = slot->waited[kind];
+		bool was_abandoned = memory->abandoned[kind];
+		memory->abandoned[kind] = raw < 0 && raw == memory->raw[kind] && (has_run || was_abandoned);
+		memory->raw[kind] = raw;
+
+		int64_t total = raw < 0 ? raw + now : raw;
+		if (!memory->abandoned[kind] && total > memory->total[kind])
+			thread->ledger.timed[wait_states[kind]] += total - memory->total[kind];
+		memory->total[kind] = MAX(memory->total[kind], total);
+		thread->in_timed_wait |= raw < 0 && !memory->abandoned[kind];
+	}
+}
+
+static void take_last_reading(struct ws_thread *thread, const struct ws_spool_slot *slot)
+{
+	char name[WS_TASK_NAME_SIZE] = "";
+	memcpy(name, slot->name, sizeof(name) - 1);
+	ws_thread_rename(thread, name);
+	if (slot->cpu >= 0)
+		thread->cpu = slot->cpu;
+	ws_ledger_read(&thread->ledger, &slot->reading, true);
+	thread->read_by_probe = true;
+}
+
+static void drain_slot(struct ws_probe_file *file, struct ws_tasks *tasks, struct ws_process *process,
+                       uint32_t index, int64_t now)
+{
+	struct ws_spool_slot *slot = ws_spool_slot(file->header, index);
+	struct slot_memory *memory = &g_array_index(file->slots, struct slot_memory, index);
+	uint32_t state = slot->state;
+	if (state != WS_SLOT_LIVE && state != WS_SLOT_ENDED)
+		return;
+
+	struct ws_thread *thread = thread_of(tasks, process, slot, memory);
+	if (thread) {
+		memory->thread = thread->id;
+		if (!thread->read_by_probe && slot->reading_state == WS_READING_DONE)
+			take_last_reading(thread, slot);
+		int64_t end = thread->read_by_probe ? thread->ledger.reading.time : thread->ended;
+		take_waits(file, thread, slot, memory, end ? end : now);
+		thread->in_timed_wait &= is_same_program(file, process);
+		if (state == WS_SLOT_ENDED && !tasks->traced)
+			thread->ended = thread->ledger.reading.time;
+	}
+	if (state == WS_SLOT_ENDED) {
+		*memory = (struct slot_memory){ 0 };
+		slot->state = WS_SLOT_FREE;
+	}
+}
+
+static void take_program(struct ws_tasks *tasks, struct ws_process *process, const struct ws_record *record,
+                         size_t size)
+{
+	const struct ws_record_program *program = (const void *)record->body;
+	const char *end = record->body + size;
+	if (size <= sizeof(*program) || end[-1] != '\0' || record->time < process->executed)
+		return;
+
+	g_autoptr(GPtrArray) arguments = g_ptr_array_new();
+	for (const char *next = program->text + strlen(program->text) + 1; next < end;
+	     next += strlen(next) + 1)
+		g_ptr_array_add(arguments, (char *)next);
+	g_ptr_array_add(arguments, NULL);
+	g_autofree char *rank = g_strndup(program->rank, sizeof(program->rank));
+	int variable = program->rank_variable < WS_RANK_VARIABLES ? program->rank_variable : -1;
+	ws_process_identify(tasks, process, program->text, (char **)arguments->pdata, variable, rank);
+	process->identified = record->time;
+}
+
+// Returns false if @record is older than the mappings that the process's space now holds.
+static bool enter_epoch(struct ws_probe_file *file, struct ws_process *process,
+                        const struct ws_record *record)
+{
+	if (record->epoch > file->epoch) {
+		ws_space_clear(process->space);
+		file->epoch = record->epoch;
+	}
+	return record->epoch == file->epoch;
+}
+
+// What /proc says is good for a sample only if nothing has been unloaded since, by dlclose() or by exec.
+static bool refresh_maps(struct ws_probe_file *file, struct ws_tasks *tasks, struct ws_process *process,
+                         int64_t sample_time)
+{
+	int64_t now = ws_now();
+	if (file->maps_read > sample_time || file->maps_read + MAPS_READ_SPACING > now)
+		return false;
+	file->maps_read = now;
+	g_autofree char *text = ws_procfs_contents(process->pid, "maps", NULL);
+	g_autofree char *own_file =
+	        g_strdup_printf(WS_SPOOL_PROCESS_PREFIX "%d.%" G_GINT64_FORMAT, file->pid, file->start);
+	if (!text || !strstr(text, own_file) || file->header->epoch != file->epoch)
+		return false;
+	ws_tasks_map_text(tasks, process, text, now);
+	return true;
+}
+
+static void take_sample(struct ws_probe_file *file, struct ws_tasks *tasks, struct ws_process *process,
+                        const struct ws_record *record, size_t size)
+{
+	const struct ws_record_sample *sample = (const void *)record->body;
+	struct ws_thread *thread = ws_tasks_thread(tasks, record->tid);
+	if (!thread || thread->process != process || size < sizeof(*sample) ||
+	    !enter_epoch(file, process, record)) {
+		tasks->dropped++;
+		return;
+	}
+
+	struct ws_registers registers = { .ip = sample->ip };
+	memcpy(registers.general, sample->general, sizeof(registers.general));
+	struct ws_stack *stack = &tasks->stack;
+	ws_space_unwind(process->space, &registers, sample->stack, size - sizeof(*sample), stack);
+	if (stack->unmapped && refresh_maps(file, tasks, process, record->time))
+		ws_space_unwind(process->space, &registers, sample->stack, size - sizeof(*sample), stack);
+
+	// The timer fires on the kernel's tick, so samples stand for unequal times. A long gap in user mode
+	// means that samples were missed, and this one mustn't take their time.
+	int64_t weight = sample->cpu - thread->sampled_cpu;
+	if (!sample->in_kernel)
+		weight = MIN(weight, 2 * tasks->sink.period + 10 * WS_NS_PER_MS);
+	ws_tasks_add_sample(tasks, thread, stack, weight, sample->in_kernel);
+	thread->sampled = record->time;
+	thread->sampled_cpu = sample->cpu;
+}
+
+static void take_exit(struct ws_process *process, const struct ws_record *record)
+{
+	const struct ws_record_exit *ending = (const void *)record->body;
+	process->exit_seen = true;
+	process->children_cpu_at_exit = ending->children_cpu;
+	process->peak_bytes = MAX(process->peak_bytes, ending->peak_bytes);
+	// This is the first thread's list; what /proc gave for all threads together is better.
+	if (ending->cpus[0] && (!process->cpus || g_hash_table_size(process->threads) == 1))
+		ws_tasks_set_cpus(&process->cpus, g_strndup(ending->cpus, sizeof(ending->cpus)),
+		                  &process->described);
+}
+
+static void take_record(struct ws_probe_file *file, struct ws_tasks *tasks, struct ws_process *process,
+                        const struct ws_record *record)
+{
+	size_t size = MIN(record->size, WS_RECORD_MOST_BODY);
+	if (record->type == WS_RECORD_PROGRAM) {
+		take_program(tasks, process, record, size);
+	} else if (record->type == WS_RECORD_MAPS && enter_epoch(file, process, record)) {
+		g_autofree char *text = g_strndup(record->body, size);
+		ws_tasks_map_text(tasks, process, text, record->time);
+	} else if (record->type == WS_RECORD_SAMPLE) {
+		take_sample(file, tasks, process, record, size);
+	} else if (record->type == WS_RECORD_EXIT) {
+		take_exit(process, record);
+	}
+}
+
+struct full_cell {
+	uint32_t index;
+	uint32_t epoch;
+	uint32_t type;
+	int64_t time;
+};
+
+static int compare_cells(const void *left, const void *right)
+{
+	const struct full_cell *a = left;
+	const struct full_cell *b = right;
+	if (a->epoch != b->epoch)
+		return a->epoch < b->epoch ? -1 : 1;
+	if (a->type != b->type)
+		return a->type < b->type ? -1 : 1;
+	return (a->time > b->time) - (a->time < b->time);
+}
+
+static GArray *full_cells(const struct ws_probe_file *file, bool of_children)
+{
+	GArray *cells = g_array_new(FALSE, FALSE, sizeof(struct full_cell));
+	uint32_t used = MIN(file->header->cells_used, file->cells);
+	for (uint32_t index = 0; index < used; index++) {
+		if (file->header->cell_states[index] != WS_CELL_FULL)
+			continue;
+		const struct ws_record *record = ws_spool_cell(file->header, index);
+		struct full_cell cell = { index, record->epoch, record->type, record->time };
+		if ((cell.type == WS_RECORD_REAPED) == of_children)
+			g_array_append_val(cells, cell);
+	}
+	g_array_sort(cells, compare_cells);
+	return cells;
+}
+
+void ws_probe_file_drain(struct ws_probe_file *file, struct ws_tasks *tasks, struct ws_process *process)
+{
+	// The cells are listed first, so that every sample's thread has a slot by the time it is taken.
+	g_autoptr(GArray) cells = full_cells(file, false);
+	int64_t now = ws_now();
+	g_array_set_size(file->slots, MIN(file->header->slots_used, WS_SPOOL_SLOTS));
+	for (uint32_t index = 0; index < file->slots->len; index++)
+		drain_slot(file, tasks, process, index, now);
+	file->drained = now;
+
+	for (guint i = 0; i < cells->len; i++) {
+		uint32_t index = g_array_index(cells, struct full_cell, i).index;
+		if (is_same_program(file, process) || tasks->traced)
+			take_record(file, tasks, process, ws_spool_cell(file->header, index));
+		file->header->cell_states[index] = WS_CELL_FREE;
+	}
+	if (file->header->timer_yielded)
+		ws_describe_yield(tasks);
+}
+
+static void take_reaped(struct ws_tasks *tasks, struct ws_process *parent, const struct ws_record *record)
+{
+	const struct ws_record_reaped *reaped = (const void *)record->body;
+	struct ws_process *child = ws_tasks_process(tasks, reaped->pid);
+	if (child && child->birth <= record->time && child != parent) {
+		child->reaped = *reaped;
+		child->reaped_at = record->time;
+	} else if (!tasks->traced) {
+		ws_describe_unseen_child(tasks, parent, reaped, record->time);
+	}
+}
+
+void ws_probe_file_drain_reaped(struct ws_probe_file *file, struct ws_tasks *tasks,
+                                struct ws_process *process, int64_t cutoff)
+{
+	g_autoptr(GArray) cells = full_cells(file, true);
+	for (guint i = 0; i < cells->len; i++) {
+		const struct full_cell *cell = &g_array_index(cells, struct full_cell, i);
+		if (cell->time > cutoff && is_same_program(file, process))
+			continue;
+		take_reaped(tasks, process, ws_spool_cell(file->header, cell->index));
+		file->header->cell_states[cell->index] = WS_CELL_FREE;
+	}
+}

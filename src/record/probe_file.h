@@ -1,0 +1,27 @@
+// record/probe_file.h: what one program's file in the spool means for the job's tasks.
+//
+// The job can write anything to that memory by mistake, so no size or index in it is trusted.
+#pragma once
+#include "record/tasks.h"
+
+struct ws_probe_file {
+	struct ws_spool_header *header;
+	uint32_t cells;
+	pid_t pid;
+	ws_id process; // 0 until it is known.
+	int64_t start;
+	int64_t drained;
+	uint32_t epoch;    // That of the mappings in the process's space.
+	int64_t maps_read; // When /proc was last asked for them.
+	GArray *slots;     // What was last read from each.
+};
+
+struct ws_probe_file *ws_probe_file_new(struct ws_spool_header *header, uint32_t cells);
+void ws_probe_file_free(struct ws_probe_file *file);
+
+/** Take in the threads' slots and all records but those of children. */
+void ws_probe_file_drain(struct ws_probe_file *file, struct ws_tasks *tasks, struct ws_process *process);
+
+/** Take in how the children ended that @process had collected by @cutoff. */
+void ws_probe_file_drain_reaped(struct ws_probe_file *file, struct ws_tasks *tasks,
+                                struct ws_process *process, int64_t cutoff);

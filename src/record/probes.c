@@ -1,0 +1,208 @@
+#include "record/probes.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "model/error.h"
+#include "record/probe_file.h"
+#include "record/watch.h"
+
+// A probe fills in its header within microseconds, unless it is killed or stopped first.
+#define ABANDONED_AFTER_S 60
+
+struct ws_probes {
+	DIR *folder;
+	struct ws_spool_node *node;
+	GPtrArray *files; // struct ws_probe_file, the oldest first.
+};
+
+static struct ws_spool_node *create_node_file(DIR *folder, GError **error)
+{
+	int file = openat(dirfd(folder), WS_SPOOL_NODE_FILE, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	const struct ws_spool_node empty = { 0 };
+	void *node = MAP_FAILED;
+	if (file >= 0 && write(file, &empty, sizeof(empty)) == sizeof(empty))
+		node = mmap(NULL, sizeof(empty), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+	if (node == MAP_FAILED)
+		ws_fail_errno(error, "the spool can't be written to");
+	if (file >= 0)
+		close(file);
+	return node == MAP_FAILED ? NULL : node;
+}
+
+ws_probes *ws_probes_new(const struct ws_probes_options *options, GError **error)
+{
+	DIR *folder = opendir(options->folder);
+	if (!folder) {
+		ws_fail_errno(error, "%s", options->folder);
+		return NULL;
+	}
+	struct ws_spool_node *node = create_node_file(folder, error);
+	if (!node) {
+		closedir(folder);
+		return NULL;
+	}
+
+	struct stat namespace = { 0 };
+	stat("/proc/self/ns/pid", &namespace);
+	node->pid_namespace = namespace.st_ino;
+	node->publish_maps = options->publish_maps;
+	node->period = options->timer_period;
+	node->budget = options->budget;
+	node->magic = WS_SPOOL_MAGIC;
+
+	ws_probes *probes = g_new0(ws_probes, 1);
+	*probes = (ws_probes){ .folder = folder, .node = node, .files = g_ptr_array_new() };
+	return probes;
+}
+
+static void release(ws_probes *probes, struct ws_probe_file *file)
+{
+	probes->node->budget += file->header->reserved;
+	munmap(file->header, ws_spool_size(file->cells));
+	ws_probe_file_free(file);
+}
+
+void ws_probes_free(ws_probes *probes)
+{
+	if (!probes)
+		return;
+	probes->node->magic = 0;
+	for (guint i = 0; i < probes->files->len; i++)
+		release(probes, probes->files->pdata[i]);
+	g_ptr_array_unref(probes->files);
+	munmap(probes->node, sizeof(*probes->node));
+	closedir(probes->folder);
+	g_free(probes);
+}
+
+static bool is_ready(int descriptor, int64_t cutoff, uint32_t *cells)
+{
+	// Not through a mapping: the page may have no memory behind it yet.
+	struct ws_spool_header header;
+	struct stat status;
+	if (pread(descriptor, &header, sizeof(header), 0) != sizeof(header) ||
+	    fstat(descriptor, &status) != 0)
+		return false;
+	*cells = header.cells;
+	return header.magic == WS_SPOOL_MAGIC && header.start <= cutoff &&
+	       header.cells <= WS_SPOOL_MOST_CELLS && (uint64_t)status.st_size == ws_spool_size(header.cells);
+}
+
+// A file is unlinked once it is mapped, so its memory goes when both sides are done, however they end.
+static struct ws_probe_file *claim(int folder, const char *name, int64_t cutoff)
+{
+	int descriptor = openat(folder, name, O_RDWR | O_CLOEXEC);
+	if (descriptor < 0)
+		return NULL;
+	uint32_t cells = 0;
+	void *header = MAP_FAILED;
+	if (is_ready(descriptor, cutoff, &cells))
+		header = mmap(NULL, ws_spool_size(cells), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+	struct stat status;
+	bool is_abandoned = header == MAP_FAILED && fstat(descriptor, &status) == 0 &&
+	                    status.st_mtime + ABANDONED_AFTER_S < time(NULL);
+	close(descriptor);
+	if (header != MAP_FAILED || is_abandoned)
+		unlinkat(folder, name, 0);
+	return header == MAP_FAILED ? NULL : ws_probe_file_new(header, cells);
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+	int64_t a = (*(struct ws_probe_file *const *)left)->header->start;
+	int64_t b = (*(struct ws_probe_file *const *)right)->header->start;
+	return (a > b) - (a < b);
+}
+
+static void claim_new_files(ws_probes *probes, int64_t cutoff)
+{
+	g_autoptr(GPtrArray) found = g_ptr_array_new();
+	rewinddir(probes->folder);
+	for (const struct dirent *entry; (entry = readdir(probes->folder));) {
+		if (!g_str_has_prefix(entry->d_name, WS_SPOOL_PROCESS_PREFIX))
+			continue;
+		struct ws_probe_file *file = claim(dirfd(probes->folder), entry->d_name, cutoff);
+		if (file)
+			g_ptr_array_add(found, file);
+	}
+	g_ptr_array_sort(found, compare_starts);
+	g_ptr_array_extend(probes->files, found, NULL, NULL);
+}
+
+static struct ws_process *process_of(struct ws_tasks *tasks, const struct ws_spool_header *header)
+{
+	struct ws_process *process = ws_tasks_process(tasks, header->pid);
+	bool is_earlier_holder = process && ((process->gone && process->gone < header->birth) ||
+	                                     (process->reaped_at && process->reaped_at < header->birth));
+	if (process && !is_earlier_holder)
+		return process;
+
+	// An orphan's parent is no longer the one that started it.
+	struct ws_process *parent = ws_watch_find(tasks, header->parent);
+	if (!parent)
+		parent = ws_tasks_process(tasks, tasks->root);
+	if (header->pid == tasks->root || (parent && parent->pid == header->pid))
+		return NULL;
+	return ws_tasks_add_process(tasks, header->pid, parent, header->birth);
+}
+
+static void adopt(struct ws_probe_file *file, struct ws_tasks *tasks)
+{
+	const struct ws_spool_header *header = file->header;
+	struct ws_process *process = process_of(tasks, header);
+	if (!process)
+		return;
+	bool exec_was_traced = tasks->traced && process->executed;
+	if (!header->forked && !exec_was_traced)
+		ws_process_executed(process, header->start);
+	process->probe_since = header->start;
+	file->process = process->id;
+	file->pid = process->pid;
+	file->start = header->start;
+}
+
+// Whether the program that wrote @file may write more.
+static bool is_current(const struct ws_probe_file *file, const struct ws_process *process)
+{
+	return process && process->probe_since == file->start && process->executed <= file->start;
+}
+
+static struct ws_process *owner_of(const struct ws_probe_file *file, const struct ws_tasks *tasks)
+{
+	struct ws_process *process = ws_tasks_process(tasks, file->pid);
+	return process && process->id == file->process ? process : NULL;
+}
+
+void ws_probes_drain(ws_probes *probes, struct ws_tasks *tasks, int64_t cutoff)
+{
+	// In the order of their starts, so that a program's last records come before the next program's
+	// first.
+	claim_new_files(probes, cutoff);
+	for (guint i = 0; i < probes->files->len; i++) {
+		struct ws_probe_file *file = probes->files->pdata[i];
+		if (!file->process)
+			adopt(file, tasks);
+		struct ws_process *process = owner_of(file, tasks);
+		if (process)
+			ws_probe_file_drain(file, tasks, process);
+	}
+
+	// A child's own file has been read by now, so it is known before its parent says how it ended.
+	guint kept = 0;
+	for (guint i = 0; i < probes->files->len; i++) {
+		struct ws_probe_file *file = probes->files->pdata[i];
+		struct ws_process *process = owner_of(file, tasks);
+		if (process)
+			ws_probe_file_drain_reaped(file, tasks, process, cutoff);
+		if (is_current(file, process))
+			probes->files->pdata[kept++] = file;
+		else
+			release(probes, file);
+	}
+	g_ptr_array_set_size(probes->files, (int)kept);
+	tasks->dropped += atomic_exchange(&probes->node->dropped, 0);
+}

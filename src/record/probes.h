@@ -1,0 +1,19 @@
+// record/probes.h: the recorder's side of the spool: reading what the probes write.
+#pragma once
+#include "record/tasks.h"
+
+typedef struct ws_probes ws_probes;
+
+struct ws_probes_options {
+	const char *folder;
+	int64_t timer_period; // 0 unless the probes are to sample.
+	bool publish_maps;
+	int64_t budget; // Bytes.
+};
+
+/** Make the spool's file for the node, without which probes do nothing. */
+ws_probes *ws_probes_new(const struct ws_probes_options *options, GError **error);
+void ws_probes_free(ws_probes *probes);
+
+/** Pass on to @tasks what the probes have written, except from programs that started after @cutoff. */
+void ws_probes_drain(ws_probes *probes, struct ws_tasks *tasks, int64_t cutoff);

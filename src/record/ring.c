@@ -1,0 +1,61 @@
+#include "record/ring.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+bool ws_ring_map(struct ws_ring *ring, int descriptor, size_t size)
+{
+	void *page = mmap(NULL, getpagesize() + size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+	if (page == MAP_FAILED)
+		return false;
+	*ring = (struct ws_ring){ .page = page, .size = size };
+	return true;
+}
+
+void ws_ring_unmap(struct ws_ring *ring)
+{
+	if (ring->page)
+		munmap(ring->page, getpagesize() + ring->size);
+	ring->page = NULL;
+}
+
+void ws_ring_refresh(struct ws_ring *ring)
+{
+	ring->head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+}
+
+// Records are made of aligned 64-bit words, so no word is split by the end of the ring.
+static const void *word_at(const struct ws_ring *ring, uint64_t position)
+{
+	return (const char *)ring->page + ring->page->data_offset + (position & (ring->size - 1));
+}
+
+int64_t ws_ring_next_time(const struct ws_ring *ring)
+{
+	if (ring->tail == ring->head)
+		return INT64_MAX;
+	// A sample has its time after the header and the thread; every other record ends with it.
+	const struct perf_event_header *header = word_at(ring, ring->tail);
+	size_t offset =
+	        header->type == PERF_RECORD_SAMPLE ? 2 * sizeof(uint64_t) : header->size - sizeof(uint64_t);
+	return *(const int64_t *)word_at(ring, ring->tail + offset);
+}
+
+const struct perf_event_header *ws_ring_peek(const struct ws_ring *ring, void *scratch)
+{
+	const struct perf_event_header *header = word_at(ring, ring->tail);
+	size_t before_end = ring->size - (ring->tail & (ring->size - 1));
+	if (header->size <= before_end)
+		return header;
+	memcpy(scratch, header, before_end);
+	memcpy((char *)scratch + before_end, word_at(ring, 0), header->size - before_end);
+	return scratch;
+}
+
+void ws_ring_consume(struct ws_ring *ring)
+{
+	const struct perf_event_header *header = word_at(ring, ring->tail);
+	ring->tail += header->size;
+	__atomic_store_n(&ring->page->data_tail, ring->tail, __ATOMIC_RELEASE);
+}

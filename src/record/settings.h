@@ -1,0 +1,38 @@
+// record/settings.h: what the user asked to have recorded.
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#define WS_PROBE_LIBRARY "libwhyslow-probe.so"
+
+enum ws_source {
+	WS_SOURCE_TIME = 1 << 0,
+	WS_SOURCE_SAMPLES = 1 << 1, // Needs WS_SOURCE_TIME, which weighs them.
+	WS_SOURCE_NODE = 1 << 2,
+};
+
+enum ws_sampler {
+	WS_SAMPLER_AUTOMATIC,
+	WS_SAMPLER_PERF,
+	WS_SAMPLER_TIMER, // Uses no perf event at all, as on a node that refuses them.
+};
+
+struct ws_settings {
+	const char *store;
+	const char *name;  // NULL for the program's.
+	char *const *tags; // KEY=VALUE; may be NULL.
+	unsigned sources;
+	const char *source_names;
+	enum ws_sampler sampler;
+	int rate;
+	int64_t interval;       // Between readings of the node, in nanoseconds.
+	const char *spool_base; // NULL for the default.
+	bool without_probe;
+	bool quiet;
+
+	// Either a command to start, or a process to attach to.
+	char *const *command;
+	pid_t pid;
+	int64_t duration; // 0 to stay until that process ends.
+};

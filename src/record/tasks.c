@@ -1,0 +1,212 @@
+#include "record/tasks.h"
+
+#include <inttypes.h>
+
+#include "model/names.h"
+#include "record/accounts.h"
+#include "record/secrets.h"
+
+void ws_tasks_init(struct ws_tasks *tasks)
+{
+	tasks->symbols = ws_symbols_new();
+	tasks->frames = ws_frames_new(tasks->batch);
+	tasks->sink = (struct ws_profile_sink){
+		.batch = tasks->batch,
+		.kernel_frame = ws_frames_root(tasks->frames, WS_FUNCTION_KERNEL),
+		.not_sampled_frame = ws_frames_root(tasks->frames, WS_FUNCTION_NOT_SAMPLED),
+	};
+	tasks->lag = ws_procfs_cpu_lag();
+	tasks->utc_offset = g_get_real_time() * 1000 - ws_now();
+	tasks->processes = g_hash_table_new(NULL, NULL);
+	tasks->threads = g_hash_table_new(NULL, NULL);
+}
+
+void ws_tasks_clear(struct ws_tasks *tasks)
+{
+	g_autoptr(GList) threads = g_hash_table_get_values(tasks->threads);
+	for (GList *item = threads; item; item = item->next)
+		ws_tasks_remove_thread(tasks, item->data);
+	g_autoptr(GList) processes = g_hash_table_get_values(tasks->processes);
+	for (GList *item = processes; item; item = item->next)
+		ws_tasks_remove_process(tasks, item->data);
+	g_hash_table_unref(tasks->processes);
+	g_hash_table_unref(tasks->threads);
+	ws_frames_free(tasks->frames);
+	ws_symbols_free(tasks->symbols);
+}
+
+struct ws_process *ws_tasks_process(const struct ws_tasks *tasks, pid_t pid)
+{
+	return g_hash_table_lookup(tasks->processes, GINT_TO_POINTER(pid));
+}
+
+struct ws_thread *ws_tasks_thread(const struct ws_tasks *tasks, pid_t tid)
+{
+	return g_hash_table_lookup(tasks->threads, GINT_TO_POINTER(tid));
+}
+
+ws_id ws_tasks_resource(ws_batch *batch, ws_id parent, const char *type, pid_t number, int64_t birth)
+{
+	g_autofree char *name = g_strdup_printf("%d@%" PRId64, number, birth / WS_NS_PER_MS);
+	return ws_batch_resource(batch, parent, type, name);
+}
+
+static void make_way(struct ws_tasks *tasks, pid_t tid, int64_t time)
+{
+	struct ws_thread *earlier = ws_tasks_thread(tasks, tid);
+	if (earlier && earlier == earlier->process->first)
+		ws_accounts_retire(tasks, earlier->process, time);
+	else if (earlier)
+		ws_accounts_close(tasks, earlier, time);
+}
+
+struct ws_thread *ws_tasks_add_thread(struct ws_tasks *tasks, struct ws_process *process, pid_t tid,
+                                      int64_t birth)
+{
+	make_way(tasks, tid, birth);
+	struct ws_thread *thread = g_new0(struct ws_thread, 1);
+	thread->process = process;
+	thread->tid = tid;
+	thread->id = ws_tasks_resource(tasks->batch, process->id, WS_THREAD, tid, birth);
+	thread->cpu = -1;
+	thread->observed = birth;
+	if (process->first)
+		ws_thread_rename(thread, process->first->name);
+	ws_ledger_open(&thread->ledger, birth, tasks->lag);
+	g_hash_table_add(process->threads, thread);
+	g_hash_table_insert(tasks->threads, GINT_TO_POINTER(tid), thread);
+	return thread;
+}
+
+static void inherit(struct ws_process *process, const struct ws_process *parent)
+{
+	process->parent = parent->id;
+	process->parent_pid = parent->pid;
+	process->program = g_strdup(parent->program);
+	process->command = g_strdup(parent->command);
+	process->rank = g_strdup(parent->rank);
+	process->rank_variable = parent->rank_variable;
+	process->is_static = parent->is_static;
+	ws_thread_rename(process->first, parent->first->name);
+}
+
+struct ws_process *ws_tasks_add_process(struct ws_tasks *tasks, pid_t pid, struct ws_process *parent,
+                                        int64_t birth)
+{
+	make_way(tasks, pid, birth);
+	struct ws_process *process = g_new0(struct ws_process, 1);
+	process->pid = pid;
+	process->id = ws_tasks_resource(tasks->batch, tasks->host, WS_PROCESS, pid, birth);
+	process->birth = birth;
+	process->threads = g_hash_table_new(NULL, NULL);
+	process->first = ws_tasks_add_thread(tasks, process, pid, birth);
+	process->space = parent ? ws_space_fork(parent->space, pid) : ws_space_new(tasks->symbols, pid);
+	if (parent)
+		inherit(process, parent);
+	g_hash_table_insert(tasks->processes, GINT_TO_POINTER(pid), process);
+	return process;
+}
+
+void ws_tasks_remove_thread(struct ws_tasks *tasks, struct ws_thread *thread)
+{
+	g_hash_table_remove(tasks->threads, GINT_TO_POINTER(thread->tid));
+	g_hash_table_remove(thread->process->threads, thread);
+	ws_profile_clear(&thread->profile);
+	g_free(thread->cpus);
+	g_free(thread);
+}
+
+void ws_tasks_remove_process(struct ws_tasks *tasks, struct ws_process *process)
+{
+	g_hash_table_remove(tasks->processes, GINT_TO_POINTER(process->pid));
+	g_hash_table_unref(process->threads);
+	ws_space_free(process->space);
+	g_free(process->program);
+	g_free(process->command);
+	g_free(process->rank);
+	g_free(process->cpus);
+	g_free(process);
+}
+
+void ws_thread_rename(struct ws_thread *thread, const char *name)
+{
+	if (!name[0] || g_str_equal(name, thread->name))
+		return;
+	g_strlcpy(thread->name, name, sizeof(thread->name));
+	thread->described = false;
+	if (thread == thread->process->first)
+		thread->process->described = false;
+}
+
+void ws_tasks_set_cpus(char **current, char *cpus, bool *described)
+{
+	if (g_strcmp0(*current, cpus) != 0)
+		*described = false;
+	g_free(*current);
+	*current = cpus;
+}
+
+void ws_process_executed(struct ws_process *process, int64_t time)
+{
+	if (!process->executed)
+		process->peak_bytes = 0; // That was its parent's memory.
+	process->executed = time;
+	process->described = false;
+	process->is_static = false;
+	ws_space_clear(process->space);
+	if (process->identified < time) {
+		g_clear_pointer(&process->program, g_free);
+		g_clear_pointer(&process->command, g_free);
+	}
+}
+
+void ws_process_identify(const struct ws_tasks *tasks, struct ws_process *process, const char *program,
+                         char *const *arguments, int rank_variable, const char *rank)
+{
+	g_free(process->program);
+	g_free(process->command);
+	process->program = g_strdup(program);
+	process->command = ws_secrets_hide_command(arguments, tasks->environment);
+	// A rank that empties its environment is that rank still.
+	if (rank_variable >= 0 && g_ascii_string_to_unsigned(rank, 10, 0, G_MAXINT, NULL, NULL)) {
+		g_free(process->rank);
+		process->rank = g_strdup(rank);
+		process->rank_variable = rank_variable;
+	}
+	process->described = false;
+}
+
+bool ws_process_has_probe(const struct ws_process *process)
+{
+	return process->probe_since && process->probe_since >= process->executed;
+}
+
+void ws_tasks_add_sample(struct ws_tasks *tasks, struct ws_thread *thread, const struct ws_stack *stack,
+                         int64_t weight, bool in_kernel)
+{
+	struct ws_process *process = thread->process;
+	process->samples++;
+	process->samples_cut += !stack->complete;
+	process->samples_inferred += stack->inferred;
+	ws_profile_add(&thread->profile, ws_frames_site(tasks->frames, stack, in_kernel), weight, in_kernel);
+}
+
+void ws_tasks_note_module(struct ws_tasks *tasks, struct ws_process *process, ws_module *module)
+{
+	if (!module)
+		return;
+	ws_frames_add_module(tasks->frames, module);
+	const struct ws_module_facts *facts = ws_module_facts(module);
+	if (!process->program && facts->path[0] == '/') // The kernel maps the program first.
+		process->program = g_strdup(facts->path);
+	if (g_strcmp0(process->program, facts->path) == 0)
+		process->is_static = facts->is_static;
+}
+
+void ws_tasks_map_text(struct ws_tasks *tasks, struct ws_process *process, const char *text, int64_t time)
+{
+	g_autoptr(GPtrArray) modules = g_ptr_array_new();
+	ws_space_map_text(process->space, text, time + tasks->utc_offset, modules);
+	for (guint i = 0; i < modules->len; i++)
+		ws_tasks_note_module(tasks, process, modules->pdata[i]);
+}

@@ -1,0 +1,146 @@
+// record/tasks.h: the job's processes and threads on this node.
+//
+// Perf events, the probe and /proc each tell part of their story, in no fixed order. So a task that has ended
+// stays here a little longer, until every source has had its say.
+#pragma once
+#include "record/node/node.h"
+#include "record/procfs.h"
+#include "record/profile.h"
+
+struct ws_thread {
+	struct ws_process *process;
+	pid_t tid;
+	ws_id id;
+	char name[WS_TASK_NAME_SIZE];
+	char *cpus;
+	int cpu;        // Where it was last seen, or -1.
+	bool described; // The batch has its attributes as they are now.
+	int64_t ended;  // 0 while it lives.
+
+	struct ws_ledger ledger;
+	struct ws_profile profile;
+	bool birth_traced;   // A perf event announced it.
+	bool read_by_probe;  // Its last reading came from the probe, at exit.
+	bool in_timed_wait;  // The probe is timing what it does now.
+	int64_t sampled;     // When its latest sample was taken,
+	int64_t sampled_cpu; // and, with the timer, its CPU clock then.
+	int64_t observed;    // When what it was doing was last added to the ledger's evidence.
+	int64_t switched;    // When it last left or entered a CPU, if that is traced.
+	int64_t reason_found;
+	enum ws_thread_state reason;
+};
+
+struct ws_process {
+	pid_t pid;
+	ws_id id;
+	ws_id parent;
+	pid_t parent_pid;
+	int64_t birth;
+	struct ws_thread *first;
+	GHashTable *threads; // A set.
+	bool described;
+
+	// Its latest program.
+	ws_space *space;
+	char *program;
+	char *command;
+	char *rank;
+	int rank_variable;
+	int64_t executed;    // When it replaced the one before; 0 if it is still its parent's.
+	int64_t identified;  // When the four above were last learnt.
+	int64_t probe_since; // When the probe last started in it; 0 if never.
+	bool is_static;
+
+	char *cpus;
+	int64_t peak_bytes;
+	uint64_t samples;
+	uint64_t samples_cut;
+	uint64_t samples_inferred;
+
+	// For checking its threads' time against the kernel's total.
+	int64_t accounted_cpu;
+	int64_t children_cpu;
+	int64_t children_peak;
+	bool from_before; // It ran before the recording, so its total says nothing about that.
+	bool exit_seen;
+	int64_t children_cpu_at_exit;
+	int64_t gone;      // When it was found to have left the process table.
+	int64_t reaped_at; // When its parent collected the following.
+	struct ws_record_reaped reaped;
+};
+
+struct ws_tasks {
+	ws_batch *batch;
+	ws_id host;
+	ws_node *node;
+	ws_symbols *symbols;
+	ws_frames *frames;
+	struct ws_profile_sink sink; // Its period is 0 if nothing is sampled.
+	char *const *environment;    // The user's, for its secrets.
+	const char *no_probe;        // Why no process has the probe, if so.
+	bool accounting;             // Threads' time is recorded.
+	bool traced;                 // Perf events tell of every task's birth and end.
+	bool lost_trace;             // But some have been lost since the last reading.
+	int64_t lag;
+	int64_t utc_offset;
+	int64_t inherited_peak; // The memory that the first process had from whyslow, before its program.
+
+	pid_t root;
+	pid_t wrapper;
+	GHashTable *processes; // By pid.
+	GHashTable *threads;   // By tid.
+	int64_t recent_runqueue;
+	unsigned oom_kills_named;
+	uint64_t dropped;
+	int64_t counted_until;
+	bool yield_noted;
+	struct ws_stack stack; // Room to unwind in.
+};
+
+/** Set up the tables of @tasks, whose batch and host are set. */
+void ws_tasks_init(struct ws_tasks *tasks);
+void ws_tasks_clear(struct ws_tasks *tasks);
+
+struct ws_process *ws_tasks_process(const struct ws_tasks *tasks, pid_t pid);
+struct ws_thread *ws_tasks_thread(const struct ws_tasks *tasks, pid_t tid);
+
+/** The resource of a process or thread. The kernel hands out the same number again, but not at the same time.
+ */
+ws_id ws_tasks_resource(ws_batch *batch, ws_id parent, const char *type, pid_t number, int64_t birth);
+
+/** Add a process and its first thread, as a copy of @parent (NULL for the job's first). Retires any of that
+ * pid. */
+struct ws_process *ws_tasks_add_process(struct ws_tasks *tasks, pid_t pid, struct ws_process *parent,
+                                        int64_t birth);
+
+/** Add a thread. Closes any other of that tid. */
+struct ws_thread *ws_tasks_add_thread(struct ws_tasks *tasks, struct ws_process *process, pid_t tid,
+                                      int64_t birth);
+
+void ws_thread_rename(struct ws_thread *thread, const char *name);
+
+/** Note that @process replaced its program at @time. */
+void ws_process_executed(struct ws_process *process, int64_t time);
+
+/** Note what @process runs. @rank_variable indexes ws_rank_variables, or is -1. */
+void ws_process_identify(const struct ws_tasks *tasks, struct ws_process *process, const char *program,
+                         char *const *arguments, int rank_variable, const char *rank);
+
+bool ws_process_has_probe(const struct ws_process *process);
+
+/** Take @cpus over as a task's list of CPUs, and clear @described if that changes it. */
+void ws_tasks_set_cpus(char **current, char *cpus, bool *described);
+
+/** Add a sample of @thread that stands for @weight nanoseconds. */
+void ws_tasks_add_sample(struct ws_tasks *tasks, struct ws_thread *thread, const struct ws_stack *stack,
+                         int64_t weight, bool in_kernel);
+
+/** Add the executable mappings in @text, which is in the form of /proc/PID/maps and was read at @time. */
+void ws_tasks_map_text(struct ws_tasks *tasks, struct ws_process *process, const char *text, int64_t time);
+
+/** Note that @process has loaded @module. */
+void ws_tasks_note_module(struct ws_tasks *tasks, struct ws_process *process, ws_module *module);
+
+/** Take a thread or a process without threads out of the tables, and free it. */
+void ws_tasks_remove_thread(struct ws_tasks *tasks, struct ws_thread *thread);
+void ws_tasks_remove_process(struct ws_tasks *tasks, struct ws_process *process);

@@ -1,0 +1,364 @@
+#include "record/watch.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "model/format.h"
+#include "model/ranks.h"
+#include "record/accounts.h"
+#include "record/blocked.h"
+
+// Looking at a thread costs some 15 µs. With more blocked threads than this, each is looked at less often.
+#define LOOKS_AT_A_TIME 24
+
+// A program's probe has had time to say what it is.
+#define IDENTIFY_AFTER (5 * WS_NS_PER_MS)
+
+static bool is_dead(const struct ws_task_stat *stat)
+{
+	return stat->state == 'Z' || stat->state == 'X';
+}
+
+static bool is_traced(const struct ws_thread *thread)
+{
+	return thread->ledger.place != WS_SWITCH_UNKNOWN;
+}
+
+static void read_maps(struct ws_tasks *tasks, struct ws_process *process)
+{
+	int64_t now = ws_now();
+	g_autofree char *text = ws_procfs_contents(process->pid, "maps", NULL);
+	if (text)
+		ws_tasks_map_text(tasks, process, text, now);
+}
+
+void ws_watch_read_all_maps(struct ws_tasks *tasks)
+{
+	g_autoptr(GList) processes = g_hash_table_get_values(tasks->processes);
+	for (GList *item = processes; item; item = item->next)
+		read_maps(tasks, item->data);
+}
+
+static void identify(struct ws_tasks *tasks, struct ws_process *process)
+{
+	int64_t now = ws_now();
+	g_autofree char *program = ws_procfs_program(process->pid);
+	g_auto(GStrv) arguments = ws_procfs_strings(process->pid, "cmdline");
+	g_auto(GStrv) environment = ws_procfs_strings(process->pid, "environ");
+	if (!arguments)
+		return;
+
+	int variable = 0;
+	while (variable < WS_RANK_VARIABLES && !g_environ_getenv(environment, ws_rank_variables[variable]))
+		variable++;
+	if (variable < WS_RANK_VARIABLES)
+		ws_process_identify(tasks, process, program, arguments, variable,
+		                    g_environ_getenv(environment, ws_rank_variables[variable]));
+	else
+		ws_process_identify(tasks, process, program, arguments, -1, NULL);
+	process->identified = now;
+	if (!tasks->traced)
+		read_maps(tasks, process);
+}
+
+// Find out when the thread began. With @attaching, that is now, and @reading is what to leave out.
+static bool read_newcomer(pid_t pid, pid_t tid, bool attaching, struct ws_task_stat *stat,
+                          struct ws_reading *reading)
+{
+	if (!ws_procfs_stat(pid, tid, stat) || is_dead(stat) || !ws_procfs_reading(pid, tid, stat, reading))
+		return false;
+	int64_t latest_birth = reading->time - reading->cpu - reading->runqueue;
+	stat->birth = attaching ? reading->time : MIN(stat->birth, latest_birth);
+	return true;
+}
+
+static void welcome(struct ws_thread *thread, bool attaching, const struct ws_task_stat *stat,
+                    const struct ws_reading *reading)
+{
+	ws_thread_rename(thread, stat->name);
+	thread->cpu = stat->cpu;
+	if (attaching)
+		ws_ledger_start_from(&thread->ledger, reading);
+	else
+		ws_ledger_read(&thread->ledger, reading, stat->state != 'R');
+}
+
+static struct ws_process *add_process(struct ws_tasks *tasks, pid_t pid, struct ws_process *parent,
+                                      bool attaching)
+{
+	struct ws_task_stat stat;
+	struct ws_reading reading;
+	if (!read_newcomer(pid, pid, attaching, &stat, &reading))
+		return NULL;
+	struct ws_process *process = ws_tasks_add_process(tasks, pid, parent, stat.birth);
+	welcome(process->first, attaching, &stat, &reading);
+	if (attaching) {
+		process->from_before = true;
+		ws_process_executed(process, stat.birth);
+		identify(tasks, process);
+	}
+	return process;
+}
+
+static void discover(struct ws_tasks *tasks, struct ws_process *process, bool attaching)
+{
+	g_autoptr(GArray) tids = ws_procfs_threads(process->pid);
+	for (guint i = 0; i < tids->len; i++) {
+		pid_t tid = g_array_index(tids, pid_t, i);
+		struct ws_task_stat stat;
+		struct ws_reading reading;
+		if (!ws_tasks_thread(tasks, tid) &&
+		    read_newcomer(process->pid, tid, attaching, &stat, &reading) && !stat.exiting)
+			welcome(ws_tasks_add_thread(tasks, process, tid, stat.birth), attaching, &stat,
+			        &reading);
+
+		g_autoptr(GArray) children = ws_procfs_children(process->pid, tid);
+		for (guint j = 0; j < children->len; j++) {
+			pid_t pid = g_array_index(children, pid_t, j);
+			if (ws_tasks_process(tasks, pid) || pid == getpid() || pid == tasks->wrapper)
+				continue;
+			struct ws_process *child = add_process(tasks, pid, process, attaching);
+			if (child)
+				discover(tasks, child, attaching);
+		}
+	}
+}
+
+struct ws_process *ws_watch_add_waiting(struct ws_tasks *tasks, pid_t pid)
+{
+	// Its CPU time so far is in the total that the kernel will report. Its wait for the recorder is left
+	// out.
+	struct ws_task_stat stat = { 0 };
+	struct ws_reading reading = { .time = ws_now() };
+	ws_procfs_reading(pid, pid, &stat, &reading);
+	struct ws_process *process = ws_tasks_add_process(tasks, pid, NULL, reading.time - reading.cpu);
+	process->first->ledger.runqueue = reading.runqueue;
+	process->first->birth_traced = true;
+
+	int64_t sleeps = 0;
+	ws_procfs_status(pid, pid, &sleeps, &tasks->inherited_peak);
+	return process;
+}
+
+struct ws_process *ws_watch_attach(struct ws_tasks *tasks, pid_t pid)
+{
+	struct ws_process *process = add_process(tasks, pid, NULL, true);
+	if (process)
+		discover(tasks, process, true);
+	return process;
+}
+
+struct ws_process *ws_watch_find(struct ws_tasks *tasks, pid_t pid)
+{
+	struct ws_process *process = ws_tasks_process(tasks, pid);
+	struct ws_task_stat stat;
+	if (process || !ws_procfs_stat(pid, pid, &stat))
+		return process;
+	struct ws_process *parent = ws_watch_find(tasks, stat.parent);
+	return parent ? add_process(tasks, pid, parent, false) : NULL;
+}
+
+// A thread that has gone without a word ended at its last reading, if readings are frequent.
+static void note_vanished(struct ws_thread *thread, int64_t now)
+{
+	if (is_traced(thread) || thread->read_by_probe)
+		thread->ended = thread->read_by_probe ? thread->ledger.reading.time : now;
+	else
+		thread->ended = MAX(thread->observed, thread->ledger.reading.time);
+}
+
+static bool read_stat(struct ws_thread *thread, struct ws_task_stat *stat)
+{
+	if (!ws_procfs_stat(thread->process->pid, thread->tid, stat) || is_dead(stat)) {
+		note_vanished(thread, ws_now());
+		return false;
+	}
+	ws_thread_rename(thread, stat->name);
+	thread->cpu = stat->cpu;
+	return true;
+}
+
+static bool read_totals(struct ws_thread *thread, const struct ws_task_stat *stat)
+{
+	struct ws_process *process = thread->process;
+	struct ws_reading reading;
+	if (!ws_procfs_reading(process->pid, thread->tid, stat, &reading))
+		return false;
+	if (!is_traced(thread) || thread == process->first || process->first->ended) {
+		int64_t peak_bytes = 0;
+		ws_procfs_status(process->pid, thread->tid, &reading.sleeps, &peak_bytes);
+		process->described &= peak_bytes <= process->peak_bytes;
+		process->peak_bytes = MAX(process->peak_bytes, peak_bytes);
+	}
+	ws_ledger_read(&thread->ledger, &reading, stat->state != 'R');
+	return true;
+}
+
+static void add_evidence(struct ws_thread *thread, enum ws_thread_state state, int64_t now)
+{
+	thread->ledger.seen[state] += MAX(0, now - thread->observed);
+	thread->observed = now;
+}
+
+// Add the evidence that takes no look at /proc, and say whether there was any.
+static bool observe_for_free(struct ws_thread *thread, int64_t now)
+{
+	const struct ws_ledger *ledger = &thread->ledger;
+	bool is_runnable =
+	        is_traced(thread) ? ledger->place != WS_SWITCH_ASLEEP : thread->sampled > thread->observed;
+	if (thread->in_timed_wait)
+		thread->observed = now;
+	else if (is_runnable)
+		add_evidence(thread, WS_THREAD_USER, now);
+	else if (is_traced(thread) && thread->reason_found > thread->switched)
+		add_evidence(thread, thread->reason, now);
+	else
+		return false;
+	return true;
+}
+
+static void look_at(struct ws_thread *thread, int64_t now)
+{
+	struct ws_task_stat stat;
+	if (!read_stat(thread, &stat))
+		return;
+	if (!is_traced(thread))
+		read_totals(thread, &stat); // It may be the last that anyone sees of this thread.
+	if (stat.state == 'R') {
+		add_evidence(thread, WS_THREAD_USER, now);
+		return;
+	}
+	thread->reason = ws_blocked_reason(thread->process->pid, thread->tid, stat.state);
+	thread->reason_found = now;
+	add_evidence(thread, thread->reason, now);
+}
+
+static int compare_observed(const void *left, const void *right)
+{
+	const struct ws_thread *const *a = left;
+	const struct ws_thread *const *b = right;
+	return ((*a)->observed > (*b)->observed) - ((*a)->observed < (*b)->observed);
+}
+
+static void observe_threads(struct ws_tasks *tasks, int64_t now)
+{
+	g_autoptr(GPtrArray) unexplained = g_ptr_array_new();
+	GHashTableIter threads;
+	g_hash_table_iter_init(&threads, tasks->threads);
+	for (struct ws_thread *thread; g_hash_table_iter_next(&threads, NULL, (void **)&thread);) {
+		bool lives = !thread->ended && !thread->process->gone;
+		if (lives && !observe_for_free(thread, now))
+			g_ptr_array_add(unexplained, thread);
+	}
+	g_ptr_array_sort(unexplained, compare_observed);
+	for (guint i = 0; i < MIN(unexplained->len, LOOKS_AT_A_TIME); i++)
+		look_at(unexplained->pdata[i], now);
+}
+
+// The kernel ends a task's perf events when it starts a set-user-ID program, as if it had exited.
+static void revive_if_running(struct ws_process *process, int64_t now)
+{
+	struct ws_thread *thread = process->first;
+	struct ws_task_stat stat;
+	if (!is_traced(thread) || !ws_procfs_stat(process->pid, process->pid, &stat) || stat.exiting)
+		return;
+	ws_ledger_switch(&thread->ledger, thread->ended, WS_SWITCH_UNKNOWN);
+	thread->ended = 0;
+	ws_process_executed(process, now);
+}
+
+static void notice_new_program(struct ws_process *process, int64_t now)
+{
+	g_autofree char *program = ws_procfs_program(process->pid);
+	if (program && !(process->program && g_str_has_prefix(program, process->program)))
+		ws_process_executed(process, now);
+}
+
+static void observe_process(struct ws_tasks *tasks, struct ws_process *process, int64_t now)
+{
+	bool may_be_gone = !tasks->traced || process->first->ended;
+	if (may_be_gone && kill(process->pid, 0) != 0 && errno == ESRCH) {
+		process->gone = now;
+		return;
+	}
+	if (process->first->ended)
+		revive_if_running(process, now);
+	if (process->identified < process->executed && process->executed + IDENTIFY_AFTER < now)
+		identify(tasks, process);
+	if (!is_traced(process->first) && !ws_process_has_probe(process))
+		discover(tasks, process, false);
+}
+
+void ws_watch_observe(struct ws_tasks *tasks, int64_t now)
+{
+	g_autoptr(GList) pids = g_hash_table_get_keys(tasks->processes);
+	for (GList *item = pids; item; item = item->next) {
+		struct ws_process *process = g_hash_table_lookup(tasks->processes, item->data);
+		if (process && !process->gone)
+			observe_process(tasks, process, now);
+	}
+	observe_threads(tasks, now);
+}
+
+static char *list_of(const GArray *cpus)
+{
+	return ws_format_ranges((const int *)cpus->data, cpus->len);
+}
+
+static int compare_ints(const void *left, const void *right)
+{
+	return *(const int *)left - *(const int *)right;
+}
+
+static void add_to_set(GArray *set, const GArray *members)
+{
+	guint known = set->len;
+	for (guint i = 0; i < members->len; i++) {
+		int member = g_array_index(members, int, i);
+		if (!known || !bsearch(&member, set->data, known, sizeof(int), compare_ints))
+			g_array_append_val(set, member);
+	}
+	if (set->len > known)
+		g_array_sort(set, compare_ints);
+}
+
+static void read_process(struct ws_tasks *tasks, struct ws_process *process)
+{
+	g_autoptr(GArray) all_cpus = g_array_new(FALSE, FALSE, sizeof(int));
+	GHashTableIter threads;
+	g_hash_table_iter_init(&threads, process->threads);
+	for (struct ws_thread *thread; g_hash_table_iter_next(&threads, (void **)&thread, NULL);) {
+		struct ws_task_stat stat;
+		if (thread->ended || !read_stat(thread, &stat) || !read_totals(thread, &stat))
+			continue;
+		// With many blocked threads, this one's turn may not have come since the last entry.
+		if (stat.state != 'R' && !thread->in_timed_wait && thread->observed <= thread->ledger.until)
+			look_at(thread, ws_now());
+		ws_accounts_settle(tasks, thread);
+
+		g_autoptr(GArray) cpus = ws_procfs_cpus(thread->tid);
+		if (cpus->len)
+			ws_tasks_set_cpus(&thread->cpus, list_of(cpus), &thread->described);
+		add_to_set(all_cpus, cpus);
+	}
+	if (all_cpus->len)
+		ws_tasks_set_cpus(&process->cpus, list_of(all_cpus), &process->described);
+}
+
+void ws_watch_read(struct ws_tasks *tasks)
+{
+	g_autoptr(GList) pids = g_hash_table_get_keys(tasks->processes);
+	for (GList *item = pids; item; item = item->next) {
+		struct ws_process *process = g_hash_table_lookup(tasks->processes, item->data);
+		if (!process || process->gone || process->reaped_at)
+			continue;
+		if (!tasks->traced)
+			notice_new_program(process, ws_now());
+		// Neither the probe nor a ring that has overflowed announces everything.
+		if (!tasks->traced || tasks->lost_trace)
+			discover(tasks, process, false);
+		read_process(tasks, process);
+	}
+	tasks->lost_trace = false;
+}

@@ -1,0 +1,21 @@
+// record/watch.h: following the job's tasks through /proc, which works wherever nothing else does.
+#pragma once
+#include "record/tasks.h"
+
+/** Add the job's first process, which is about to start its program. Its life is taken to begin about now. */
+struct ws_process *ws_watch_add_waiting(struct ws_tasks *tasks, pid_t pid);
+
+/** Add the running process @pid, with its threads and descendants, and account for them from now on only. */
+struct ws_process *ws_watch_attach(struct ws_tasks *tasks, pid_t pid);
+
+/** The process @pid. If it is new to us but descends from the job, it is added with its ancestors. */
+struct ws_process *ws_watch_find(struct ws_tasks *tasks, pid_t pid);
+
+/** Often: see what blocked threads wait for, and notice the tasks that nothing else announces. */
+void ws_watch_observe(struct ws_tasks *tasks, int64_t now);
+
+/** Seldom: read every thread's totals and write its account up to now. */
+void ws_watch_read(struct ws_tasks *tasks);
+
+/** Learn what every process has mapped now. */
+void ws_watch_read_all_maps(struct ws_tasks *tasks);
