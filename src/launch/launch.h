@@ -1,0 +1,20 @@
+// launch/launch.h: running a job under a recorder, or attaching one to a process.
+#pragma once
+#include <glib.h>
+
+#include "record/settings.h"
+
+struct ws_outcome {
+	int status; // The job's, as a shell reports it; 0 after attaching.
+	char *key;  // That of the run in the store, or NULL if none was kept. The caller frees it.
+};
+
+/**
+ * Run the settings' command, as its parent. Trouble with recording is printed and never stops the job; this
+ * fails only if no process can be made. Afterwards signals are blocked and only standard error is open.
+ */
+gboolean ws_launch_command(const struct ws_settings *settings, struct ws_outcome *outcome, GError **error);
+
+/** Record the settings' process and its descendants until it ends, the duration is up, or a signal says stop.
+ */
+gboolean ws_launch_attach(const struct ws_settings *settings, struct ws_outcome *outcome, GError **error);

@@ -1,0 +1,48 @@
+#include "launch/preload.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "model/error.h"
+#include "record/settings.h"
+#include "spool/format.h"
+
+char *ws_preload_find(GError **error)
+{
+	g_autofree char *program = g_file_read_link("/proc/self/exe", error);
+	if (!program)
+		return NULL;
+	g_autofree char *folder = g_path_get_dirname(program);
+
+	// In the build tree, and when installed.
+	static const char *const places[] = { WS_PROBE_LIBRARY, "../lib/whyslow/" WS_PROBE_LIBRARY };
+	for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
+		g_autofree char *path = g_canonicalize_filename(places[i], folder);
+		if (access(path, R_OK) != 0)
+			continue;
+		if (!strpbrk(path, " :$"))
+			return g_steal_pointer(&path);
+		ws_fail(error, WS_ERROR_FAILED,
+		        "LD_PRELOAD can't name %s: install whyslow under a path with no space, colon or $",
+		        path);
+		return NULL;
+	}
+	ws_fail(error, WS_ERROR_NOT_FOUND,
+	        WS_PROBE_LIBRARY " is neither in %s nor in ../lib/whyslow from there", folder);
+	return NULL;
+}
+
+static char **prepend(char **environment, const char *variable, const char *item)
+{
+	const char *before = g_environ_getenv(environment, variable);
+	g_autofree char *value = before && before[0] ? g_strconcat(item, ":", before, NULL) : g_strdup(item);
+	return g_environ_setenv(environment, variable, value, TRUE);
+}
+
+char **ws_preload_environment(char **environment, const char *probe, const char *spool)
+{
+	char **changed = g_environ_setenv(g_strdupv(environment), WS_SPOOL_VARIABLE, spool, TRUE);
+	// The probe tells AddressSanitizer this too, but a program's own defaults would hide that.
+	changed = prepend(changed, "ASAN_OPTIONS", "verify_asan_link_order=0");
+	return prepend(changed, "LD_PRELOAD", probe);
+}

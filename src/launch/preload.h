@@ -1,0 +1,9 @@
+// launch/preload.h: getting the probe into the job.
+#pragma once
+#include <glib.h>
+
+/** The path of the probe that belongs to this program, or NULL if there is none that can be preloaded. */
+char *ws_preload_find(GError **error);
+
+/** A copy of @environment in which programs load @probe, and it finds @spool. */
+char **ws_preload_environment(char **environment, const char *probe, const char *spool);

@@ -1,0 +1,92 @@
+#include "launch/spool_folder.h"
+
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "launch/say.h"
+#include "model/error.h"
+#include "store/journal.h"
+
+#define SHARED_MEMORY "/dev/shm"
+
+char *ws_spool_base(const char *option)
+{
+	const char *base = option ? option : g_getenv("WHYSLOW_SPOOL");
+	if (!base || !base[0])
+		base = access(SHARED_MEMORY, W_OK) == 0 ? SHARED_MEMORY : g_get_tmp_dir();
+	return g_canonicalize_filename(base, NULL);
+}
+
+// With the host in it, since a lock may not be seen from another node if the folder is shared after all.
+static char *name_prefix(void)
+{
+	return g_strdup_printf("whyslow-%u-%s-", (unsigned)getuid(), g_get_host_name());
+}
+
+static int open_folder(const char *path)
+{
+	return open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
+
+gboolean ws_spool_folder_create(const char *base, struct ws_spool_folder *folder, GError **error)
+{
+	// It takes its name only once it is locked, or another run could take it for an orphan.
+	g_autofree char *prefix = name_prefix();
+	g_autofree char *draft = g_build_filename(base, ".whyslow-XXXXXX", NULL);
+	if (!g_mkdtemp(draft))
+		return ws_fail_errno(error, "can't make a spool in %s (see --spool)", base);
+	g_autofree char *unique = g_uuid_string_random();
+	g_autofree char *path = g_strdup_printf("%s/%s%.13s", base, prefix, unique);
+
+	int lock = open_folder(draft);
+	flock(lock,
+	      LOCK_EX | LOCK_NB); // Where that fails it fails for the others too, who then leave it alone.
+	if (lock < 0 || rename(draft, path) != 0) {
+		ws_fail_errno(error, "can't make a spool in %s (see --spool)", base);
+		rmdir(draft);
+		return FALSE;
+	}
+	*folder = (struct ws_spool_folder){ .path = g_steal_pointer(&path), .lock = lock };
+	return TRUE;
+}
+
+void ws_spool_folder_remove(const char *path, bool keep_journal)
+{
+	// A process that outlives the job may be adding its file at this moment.
+	for (int attempt = 0; attempt < 3 && rmdir(path) != 0; attempt++) {
+		g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+		for (const char *name; folder && (name = g_dir_read_name(folder));) {
+			g_autofree char *file = g_build_filename(path, name, NULL);
+			if (!keep_journal || !g_str_has_prefix(name, "journal"))
+				unlink(file);
+		}
+	}
+}
+
+static void recover(const char *path)
+{
+	int lock = open_folder(path);
+	if (lock < 0)
+		return;
+	struct stat status;
+	if (fstat(lock, &status) == 0 && status.st_uid == getuid() && flock(lock, LOCK_EX | LOCK_NB) == 0) {
+		g_autoptr(GError) error = NULL;
+		if (!ws_journal_recover(path, &error))
+			ws_say("an earlier recording still waits in %s: %s", path, error->message);
+		ws_spool_folder_remove(path, error != NULL);
+	}
+	close(lock);
+}
+
+void ws_spool_folders_recover(const char *base)
+{
+	g_autofree char *prefix = name_prefix();
+	g_autoptr(GDir) folder = g_dir_open(base, 0, NULL);
+	for (const char *name; folder && (name = g_dir_read_name(folder));) {
+		g_autofree char *path = g_build_filename(base, name, NULL);
+		if (g_str_has_prefix(name, prefix))
+			recover(path);
+	}
+}

@@ -1,0 +1,21 @@
+// launch/spool_folder.h: a run's private folder on node-local storage, and those that dead runs left behind.
+#pragma once
+#include <glib.h>
+#include <stdbool.h>
+
+struct ws_spool_folder {
+	char *path;
+	int lock; // Held by the wrapper and the recorder; the folder is an orphan once both have gone.
+};
+
+/** The folder that spools are made in: @option, else WHYSLOW_SPOOL, else /dev/shm, else the temporary folder.
+ */
+char *ws_spool_base(const char *option);
+
+gboolean ws_spool_folder_create(const char *base, struct ws_spool_folder *folder, GError **error);
+
+/** Remove the folder at @path and its files. With @keep_journal, only stop probes from using it. */
+void ws_spool_folder_remove(const char *path, bool keep_journal);
+
+/** Deliver what the user's orphaned spools in @base hold, and remove them. Says which must go on waiting. */
+void ws_spool_folders_recover(const char *base);
