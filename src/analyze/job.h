@@ -64,3 +64,9 @@ const struct ws_thread *ws_job_thread_of(const ws_job *job, const struct ws_resu
 
 /** Read an attribute as a whole number. False if it is absent or something else. */
 bool ws_attribute_integer(const ws_run *run, ws_id resource, const char *key, int64_t *value);
+
+/** The CPUs that @thread may use, as ranges: its own, else its process's, else NULL. */
+const char *ws_job_cpus(const ws_job *job, const struct ws_thread *thread);
+
+/** How many hosts have a rank. */
+guint ws_job_rank_hosts(const ws_job *job);

@@ -22,6 +22,7 @@ struct ws_view_options {
 	double step;                    // Seconds that one row covers.
 	const char *function;           // A function's name, or a part that only one name has.
 	const char *file;               // A source file's path, or its end.
+	const char *metric;             // The start of a metric's name.
 	const char *const *source_maps; // "OLD=NEW" each; ends with NULL.
 	bool spread;                    // Add the least, mean and most over ranks.
 	bool launchers;                 // Include the launchers' code.
@@ -42,6 +43,7 @@ enum ws_view_option {
 	WS_OPTION_SOURCE_MAP = 1 << 8,
 	WS_OPTION_SPREAD = 1 << 9,
 	WS_OPTION_LAUNCHERS = 1 << 10,
+	WS_OPTION_METRIC = 1 << 11,
 
 	WS_OPTION_BY = WS_OPTION_BY_RANK | WS_OPTION_BY_THREAD | WS_OPTION_BY_HOST,
 };
@@ -51,6 +53,7 @@ struct ws_view_request {
 	const ws_run *run;
 	const ws_job *job;
 	const struct ws_view_options *options;
+	const bool *chosen_ranks;   // By rank index; NULL for all. See ws_view_selects().
 	struct ws_selection window; // The options' from and to in UTC, with no prefix.
 };
 
@@ -58,6 +61,7 @@ struct ws_view {
 	const char *name;
 	const char *summary; // What a row is, for --help.
 	unsigned options;    // enum ws_view_option
+	bool needs_function; // It makes no sense without --function.
 	bool whole_in_text;  // Text shows every row rather than the first screenful.
 
 	/** The rows, the costliest first unless they have an order of their own. Notes say what is missing.

@@ -1,0 +1,130 @@
+#include "analyze/diagnose/culprits.h"
+
+#include "analyze/words.h"
+#include "model/names.h"
+
+/** One process on one CPU, or on all of them. */
+struct share {
+	struct ws_key key; // The process, and the CPU's number.
+	double seconds;
+	double blamed;
+};
+
+struct reading {
+	const ws_run *run;
+	const ws_cpu_use *use;
+	struct ws_slot_range range;
+	ws_sums *by_cpu;
+	ws_sums *by_process;
+};
+
+static void add_share(ws_sums *sums, struct ws_key key, double seconds, double blame)
+{
+	struct share *share = ws_sums_row(sums, key);
+	share->seconds += seconds;
+	share->blamed += seconds * blame;
+}
+
+static void add_result(const struct ws_result *result, void *data)
+{
+	struct reading *reading = data;
+	const struct ws_cpu *cpu = ws_cpu_use_find(reading->use, reading->run, result);
+	if (!cpu || !g_str_equal(result->metric, WS_METRIC_OTHER_CPU))
+		return;
+	struct ws_slot_range touched = ws_slots_touched(&reading->use->slots, result);
+	for (int slot = MAX(touched.first, reading->range.first); slot < MIN(touched.end, reading->range.end);
+	     slot++) {
+		double seconds = ws_slots_part(&reading->use->slots, result, slot);
+		double blame = cpu->blame[slot];
+		if (!(seconds * blame > 0))
+			continue;
+		ws_id process = result->focus[0];
+		add_share(reading->by_process, (struct ws_key){ .group = process }, seconds, blame);
+		add_share(reading->by_cpu, (struct ws_key){ .group = process, .first = cpu->number }, seconds,
+		          blame);
+	}
+}
+
+static int compare_shares(const void *left, const void *right)
+{
+	const struct share *const *a = left;
+	const struct share *const *b = right;
+	return ws_compare_descending((*a)->blamed, (*b)->blamed);
+}
+
+static int compare_culprits(const void *left, const void *right)
+{
+	const struct ws_culprit *const *a = left;
+	const struct ws_culprit *const *b = right;
+	return ws_compare_descending((*a)->blamed, (*b)->blamed);
+}
+
+static void free_culprit(void *data)
+{
+	struct ws_culprit *culprit = data;
+	g_hash_table_unref(culprit->cpus);
+	g_free(culprit);
+}
+
+static const char *or_unknown(const char *text)
+{
+	return text ? text : "?";
+}
+
+/** The culprit that @process is part of. A new one is named after it. */
+static struct ws_culprit *culprit_of(const ws_run *run, ws_id process, GHashTable *by_likeness,
+                                     GPtrArray *culprits)
+{
+	const struct ws_resource *resource = ws_run_resource(run, process);
+	const struct ws_resource *host = resource ? ws_run_resource(run, resource->parent) : NULL;
+	const char *host_name = or_unknown(host ? host->name : NULL);
+	const char *name = or_unknown(ws_run_attribute(run, process, WS_KEY_NAME));
+	g_autofree char *stem = ws_name_stem(name);
+	g_autofree char *likeness = g_strconcat(host_name, "/", stem, NULL);
+	struct ws_culprit *culprit = g_hash_table_lookup(by_likeness, likeness);
+	if (culprit)
+		return culprit;
+
+	culprit = g_new(struct ws_culprit, 1);
+	*culprit = (struct ws_culprit){
+		.name = name,
+		.pid = or_unknown(ws_run_attribute(run, process, WS_KEY_PID)),
+		.host = host_name,
+		.cpus = g_hash_table_new(NULL, NULL),
+	};
+	g_hash_table_insert(by_likeness, g_steal_pointer(&likeness), culprit);
+	g_ptr_array_add(culprits, culprit);
+	return culprit;
+}
+
+GPtrArray *ws_culprits_find(const ws_run *run, const ws_cpu_use *use, struct ws_slot_range range,
+                            GError **error)
+{
+	g_autoptr(ws_sums) by_cpu = ws_sums_new(sizeof(struct share));
+	g_autoptr(ws_sums) by_process = ws_sums_new(sizeof(struct share));
+	struct reading reading = {
+		.run = run, .use = use, .range = range, .by_cpu = by_cpu, .by_process = by_process
+	};
+	struct ws_selection selection = { .prefix = WS_METRIC_OTHER_CPU };
+	struct ws_visitor visitor = { .result = add_result, .data = &reading };
+	if (!ws_run_visit(run, &selection, &visitor, error))
+		return NULL;
+
+	GPtrArray *culprits = g_ptr_array_new_with_free_func(free_culprit);
+	g_autoptr(GHashTable) by_likeness = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_ptr_array_sort(by_process->rows, compare_shares);
+	for (guint i = 0; i < by_process->rows->len; i++) {
+		const struct share *share = by_process->rows->pdata[i];
+		struct ws_culprit *culprit = culprit_of(run, share->key.group, by_likeness, culprits);
+		culprit->processes++;
+		culprit->seconds += share->seconds;
+		culprit->blamed += share->blamed;
+	}
+	for (guint i = 0; i < by_cpu->rows->len; i++) {
+		const struct share *share = by_cpu->rows->pdata[i];
+		ws_numbers_add(culprit_of(run, share->key.group, by_likeness, culprits)->cpus,
+		               (int)share->key.first);
+	}
+	g_ptr_array_sort(culprits, compare_culprits);
+	return culprits;
+}

@@ -1,0 +1,146 @@
+#include "analyze/diagnose/diagnosis.h"
+
+#include "analyze/diagnose/rule.h"
+#include "analyze/sums.h"
+
+// A few of the scheduler's time slices can be most of a very short run, and mean nothing.
+#define LEAST_COUNTED_SECONDS 0.1
+#define LEAST_MENTIONED_SECONDS 0.02
+#define LEAST_MENTIONED_SHARE 0.01
+
+static const struct ws_rule rules[] = {
+	{ .name = WS_CAUSE_CPU_CONTENTION, .check = ws_check_cpu_contention },
+};
+
+const char *ws_verdict_name(enum ws_verdict verdict)
+{
+	static const char *const names[] = {
+		[WS_VERDICT_NO_PROBLEM] = "no-problem",
+		[WS_VERDICT_CAUSE_FOUND] = "cause-found",
+		[WS_VERDICT_NOT_ENOUGH_DATA] = "not-enough-data",
+	};
+	return names[verdict];
+}
+
+bool ws_diagnosis_counts(const ws_diagnosis *diagnosis, double seconds)
+{
+	return seconds >= MAX(diagnosis->threshold * diagnosis->wall, LEAST_COUNTED_SECONDS);
+}
+
+bool ws_diagnosis_mentions(const ws_diagnosis *diagnosis, double seconds)
+{
+	return ws_diagnosis_counts(diagnosis, seconds) ||
+	       seconds >= MAX(LEAST_MENTIONED_SHARE * diagnosis->wall, LEAST_MENTIONED_SECONDS);
+}
+
+static struct ws_finding *add_finding(GPtrArray *findings, const char *name, double seconds)
+{
+	struct ws_finding *finding = g_new(struct ws_finding, 1);
+	*finding = (struct ws_finding){
+		.name = name,
+		.seconds = seconds,
+		.ranks = g_hash_table_new(NULL, NULL),
+		.hosts = g_ptr_array_new_with_free_func(g_free),
+		.evidence = g_ptr_array_new_with_free_func(g_free),
+	};
+	g_ptr_array_add(findings, finding);
+	return finding;
+}
+
+static void free_finding(void *data)
+{
+	struct ws_finding *finding = data;
+	g_hash_table_unref(finding->ranks);
+	g_ptr_array_unref(finding->hosts);
+	g_ptr_array_unref(finding->evidence);
+	g_free(finding->headline);
+	g_free(finding->culprit);
+	g_free(finding->advice);
+	g_free(finding);
+}
+
+struct ws_finding *ws_diagnosis_add_symptom(ws_diagnosis *diagnosis, const char *kind, double seconds)
+{
+	return add_finding(diagnosis->symptoms, kind, seconds);
+}
+
+struct ws_finding *ws_diagnosis_add_cause(ws_diagnosis *diagnosis, const char *name, double seconds)
+{
+	return add_finding(ws_diagnosis_counts(diagnosis, seconds) ? diagnosis->causes : diagnosis->minor,
+	                   name, seconds);
+}
+
+void ws_add_sentence(GPtrArray *sentences, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	g_ptr_array_add(sentences, g_strdup_vprintf(format, arguments));
+	va_end(arguments);
+}
+
+static int compare_findings(const void *left, const void *right)
+{
+	const struct ws_finding *const *a = left;
+	const struct ws_finding *const *b = right;
+	return ws_compare_descending((*a)->seconds, (*b)->seconds);
+}
+
+static enum ws_verdict judge(const ws_diagnosis *diagnosis)
+{
+	if (diagnosis->causes->len)
+		return WS_VERDICT_CAUSE_FOUND;
+	for (guint i = 0; i < diagnosis->symptoms->len; i++) {
+		const struct ws_finding *symptom = diagnosis->symptoms->pdata[i];
+		if (symptom->unexplained)
+			return WS_VERDICT_NOT_ENOUGH_DATA;
+	}
+	return diagnosis->unchecked ? WS_VERDICT_NOT_ENOUGH_DATA : WS_VERDICT_NO_PROBLEM;
+}
+
+ws_diagnosis *ws_diagnose(const ws_job *job, const ws_times *times, double threshold, GError **error)
+{
+	g_autoptr(ws_diagnosis) diagnosis = g_new(ws_diagnosis, 1);
+	*diagnosis = (ws_diagnosis){
+		.wall = ws_seconds(ws_run_end(job->run) - ws_run_start(job->run)),
+		.threshold = threshold,
+		.symptoms = g_ptr_array_new_with_free_func(free_finding),
+		.causes = g_ptr_array_new_with_free_func(free_finding),
+		.minor = g_ptr_array_new_with_free_func(free_finding),
+		.missing = g_ptr_array_new_with_free_func(g_free),
+		.checked = g_ptr_array_new_with_free_func(g_free),
+	};
+	for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
+		if (!rules[i].check(job, times, diagnosis, error)) {
+			g_prefix_error(error, "%s: ", rules[i].name);
+			return NULL;
+		}
+	}
+	if (!ws_run_is_complete(job->run))
+		ws_add_sentence(diagnosis->missing,
+		                "The run is incomplete: only what was recorded has been judged.");
+
+	g_ptr_array_sort(diagnosis->symptoms, compare_findings);
+	g_ptr_array_sort(diagnosis->causes, compare_findings);
+	g_ptr_array_sort(diagnosis->minor, compare_findings);
+	diagnosis->verdict = judge(diagnosis);
+	return g_steal_pointer(&diagnosis);
+}
+
+ws_diagnosis *ws_diagnose_run(const ws_run *run, double threshold, GError **error)
+{
+	g_autoptr(ws_job) job = ws_job_new(run);
+	g_autoptr(ws_times) times = ws_times_read(job, NULL, error);
+	return times ? ws_diagnose(job, times, threshold, error) : NULL;
+}
+
+void ws_diagnosis_free(ws_diagnosis *diagnosis)
+{
+	if (!diagnosis)
+		return;
+	g_ptr_array_unref(diagnosis->symptoms);
+	g_ptr_array_unref(diagnosis->causes);
+	g_ptr_array_unref(diagnosis->minor);
+	g_ptr_array_unref(diagnosis->missing);
+	g_ptr_array_unref(diagnosis->checked);
+	g_free(diagnosis);
+}

@@ -1,0 +1,61 @@
+// analyze/diagnose/diagnosis.h: why a run was slow: symptoms, their causes, and what could not be judged.
+#pragma once
+#include "analyze/times.h"
+#include "model/table.h"
+
+/** A loss counts from this share of the wall time on, unless the user sets another. */
+#define WS_DEFAULT_THRESHOLD 0.1
+
+enum ws_verdict {
+	WS_VERDICT_NO_PROBLEM,
+	WS_VERDICT_CAUSE_FOUND,
+	WS_VERDICT_NOT_ENOUGH_DATA,
+};
+
+/** "no-problem", "cause-found" or "not-enough-data". */
+const char *ws_verdict_name(enum ws_verdict verdict);
+
+/** A symptom or a cause. It owns its strings, which may hold whatever bytes the job used. */
+struct ws_finding {
+	const char *name; // The symptom's kind, or the cause's name.
+	double seconds;   // Of wall time: spent in the symptom, or given back by removing the cause.
+	int64_t start;
+	int64_t end;
+	GHashTable *ranks;   // A set of numbers, as in analyze/words.h.
+	GPtrArray *hosts;    // char *
+	char *headline;      // Without a capital or a full stop: "rank 3 had to share its CPU".
+	GPtrArray *evidence; // char *: sentences
+	char *culprit;       // Of a cause.
+	char *advice;        // NULL if there is none.
+	bool unexplained;    // Of a symptom: the causes that were found leave a loss that counts.
+};
+
+typedef struct ws_diagnosis {
+	enum ws_verdict verdict;
+	double wall;
+	double threshold;
+	GPtrArray *symptoms; // These three hold struct ws_finding, the largest first.
+	GPtrArray *causes;
+	GPtrArray *minor;
+	GPtrArray *missing; // char *: what could not be judged, or what to record next
+	GPtrArray *checked; // char *: what was looked at and found in order
+	bool unchecked;     // A rule lacked the data to look for its symptom.
+} ws_diagnosis;
+
+/** Apply every rule. @times are of the whole run, and @threshold is a share of its wall time. */
+ws_diagnosis *ws_diagnose(const ws_job *job, const ws_times *times, double threshold, GError **error);
+
+/** The same, for a caller that has only the run. */
+ws_diagnosis *ws_diagnose_run(const ws_run *run, double threshold, GError **error);
+
+void ws_diagnosis_free(ws_diagnosis *diagnosis);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ws_diagnosis, ws_diagnosis_free)
+
+/** Append the diagnosis for people. If @brief, leave out minor losses and what was not measured. */
+void ws_diagnosis_append_text(const ws_diagnosis *diagnosis, GString *out, bool brief, bool colour);
+
+/** One JSON object, as a new string. */
+char *ws_diagnosis_json(const ws_diagnosis *diagnosis);
+
+/** A row for each cause, the minor ones last. Its notes give the verdict and what is missing. */
+ws_table *ws_diagnosis_table(const ws_diagnosis *diagnosis);

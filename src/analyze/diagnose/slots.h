@@ -1,0 +1,40 @@
+// analyze/diagnose/slots.h: a run cut into equal slots of time, so that rules can line up different sources.
+#pragma once
+#include "model/run.h"
+
+#define WS_MAX_SLOTS 240
+
+struct ws_slots {
+	int64_t start;
+	int64_t end;
+	int count; // From 1 to WS_MAX_SLOTS.
+};
+
+/** The slots from first up to, but not including, end. */
+struct ws_slot_range {
+	int first;
+	int end;
+};
+
+/** The slots of a run that took some time. */
+struct ws_slots ws_slots_of(const ws_run *run);
+
+/** When @slot begins. The slot after the last begins at the end. */
+int64_t ws_slots_time(const struct ws_slots *slots, int slot);
+
+/** The length of one. */
+double ws_slots_seconds(const struct ws_slots *slots);
+
+/** The slots that @result may have a part in; none if it has no interval. */
+struct ws_slot_range ws_slots_touched(const struct ws_slots *slots, const struct ws_result *result);
+
+/** That part, taking the result as evenly spread. */
+double ws_slots_part(const struct ws_slots *slots, const struct ws_result *result, int slot);
+
+/** Add each slot's part of @result to its element of @values. */
+void ws_slots_add(const struct ws_slots *slots, const struct ws_result *result, double *values);
+
+double ws_slots_sum(const double *values, struct ws_slot_range range);
+
+/** The stretch in which @values are high: the whole run, less a quiet beginning and a quiet end. */
+struct ws_slot_range ws_slots_busy_range(const struct ws_slots *slots, const double *values);

@@ -1,0 +1,74 @@
+// A diagnosis in words.
+#include "analyze/diagnose/diagnosis.h"
+#include "analyze/screen.h"
+#include "analyze/words.h"
+#include "model/format.h"
+
+static void append_sentences(GString *out, const GPtrArray *sentences)
+{
+	for (guint i = 0; i < sentences->len; i++)
+		ws_screen_detail(out, "%s", (const char *)sentences->pdata[i]);
+}
+
+static void append_grounds(GString *out, const struct ws_finding *finding)
+{
+	append_sentences(out, finding->evidence);
+	if (finding->advice)
+		ws_screen_detail(out, "Try: %s.", finding->advice);
+}
+
+static void append_cause(const ws_diagnosis *diagnosis, GString *out, const struct ws_finding *cause,
+                         bool colour)
+{
+	g_autofree char *lost = ws_format_seconds(cause->seconds);
+	ws_screen_heading(out, colour ? WS_TONE_BAD : WS_TONE_PLAIN, "About %s (%.0f%% of the run) lost: %s.",
+	                  lost, ws_percent(cause->seconds, diagnosis->wall), cause->headline);
+	append_grounds(out, cause);
+}
+
+static void append_symptom(const ws_diagnosis *diagnosis, GString *out, const struct ws_finding *symptom,
+                           bool colour)
+{
+	g_autofree char *seconds = ws_format_seconds(symptom->seconds);
+	ws_screen_heading(out, colour ? WS_TONE_WARNING : WS_TONE_PLAIN,
+	                  "For about %s (%.0f%% of the run) %s.", seconds,
+	                  ws_percent(symptom->seconds, diagnosis->wall), symptom->headline);
+	append_grounds(out, symptom);
+}
+
+static void append_minor(const ws_diagnosis *diagnosis, GString *out, const struct ws_finding *cause)
+{
+	g_autofree char *lost = ws_format_seconds(cause->seconds);
+	ws_screen_detail(out, "Minor: about %s (%.0f%% of the run) lost to %s: %s.", lost,
+	                 ws_percent(cause->seconds, diagnosis->wall), cause->culprit, cause->headline);
+}
+
+void ws_diagnosis_append_text(const ws_diagnosis *diagnosis, GString *out, bool brief, bool colour)
+{
+	for (guint i = 0; i < diagnosis->causes->len; i++)
+		append_cause(diagnosis, out, diagnosis->causes->pdata[i], colour);
+	for (guint i = 0; i < diagnosis->symptoms->len; i++) {
+		const struct ws_finding *symptom = diagnosis->symptoms->pdata[i];
+		if (symptom->unexplained)
+			append_symptom(diagnosis, out, symptom, colour);
+	}
+
+	if (diagnosis->verdict == WS_VERDICT_NO_PROBLEM) {
+		ws_screen_heading(
+		        out, colour ? WS_TONE_GOOD : WS_TONE_PLAIN,
+		        "No problem found. Only contention for CPUs was checked, not I/O, MPI waits or locks.");
+		append_sentences(out, diagnosis->checked);
+	} else if (diagnosis->unchecked) {
+		ws_screen_heading(out, colour ? WS_TONE_WARNING : WS_TONE_PLAIN,
+		                  "Not enough data for a diagnosis.");
+	}
+	if (brief)
+		return;
+
+	for (guint i = 0; i < diagnosis->minor->len; i++)
+		append_minor(diagnosis, out, diagnosis->minor->pdata[i]);
+	if (diagnosis->missing->len) {
+		ws_screen_heading(out, colour ? WS_TONE_HEADING : WS_TONE_PLAIN, "Missing:");
+		append_sentences(out, diagnosis->missing);
+	}
+}

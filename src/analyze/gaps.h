@@ -1,0 +1,34 @@
+// analyze/gaps.h: what a run lacks: sources that weren't measured, samples that fell short, records dropped.
+#pragma once
+#include "analyze/job.h"
+
+struct ws_process_gaps {
+	double samples;
+	double cut_short;
+	double inferred;
+	double unattributed; // CPU seconds; NAN if the recorder made no such comparison.
+};
+
+typedef struct ws_gaps {
+	struct ws_process_gaps *processes; // Indexed like the job's.
+	double dropped;
+} ws_gaps;
+
+/** Read the counts inside @window (NULL for all). */
+ws_gaps *ws_gaps_read(const ws_job *job, const struct ws_selection *window, GError **error);
+void ws_gaps_free(ws_gaps *gaps);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ws_gaps, ws_gaps_free)
+
+void ws_process_gaps_add(struct ws_process_gaps *sum, const struct ws_process_gaps *gaps);
+
+/** The reason that the run or any of its hosts gives for not measuring @source, or NULL. */
+const char *ws_missing_reason(const ws_run *run, const char *source);
+
+/** Why @run has nothing from @source, if that is known: the reason above, or that it wasn't asked for. */
+const char *ws_absence_reason(const ws_run *run, const char *source);
+
+/**
+ * A new array of strings such as "disks, network: /proc is not mounted", each reason once. Sources that the
+ * machine simply doesn't have are left out.
+ */
+GPtrArray *ws_missing_sources(const ws_run *run);

@@ -1,0 +1,36 @@
+// analyze/overview.h: the figures of the summary, gathered once for its text and its table.
+#pragma once
+#include "analyze/diagnose/diagnosis.h"
+#include "analyze/gaps.h"
+#include "analyze/rank_facts.h"
+#include "analyze/sums.h"
+
+struct ws_hot_function {
+	struct ws_key key;
+	const struct ws_resource *function;
+	double seconds; // Its own; for an entry into MPI, with everything below it.
+	bool is_mpi;
+};
+
+typedef struct ws_overview {
+	const ws_job *job;
+	double wall;
+	ws_times *times;
+	GArray *ranks; // struct ws_rank_facts
+	ws_diagnosis *diagnosis;
+
+	// Of the ranks and their children.
+	ws_sums *functions; // struct ws_hot_function, the hottest first
+	double profile_seconds;
+	double mpi_seconds;
+	struct ws_process_gaps sampling;
+	double dropped;
+} ws_overview;
+
+/** @job must outlive the overview. */
+ws_overview *ws_overview_read(const ws_job *job, GError **error);
+void ws_overview_free(ws_overview *overview);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ws_overview, ws_overview_free)
+
+/** The rank with the highest peak memory; NULL if none is known. */
+const struct ws_rank_facts *ws_overview_largest_rank(const ws_overview *overview);

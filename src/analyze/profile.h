@@ -1,0 +1,36 @@
+// analyze/profile.h: a run's CPU profile as a stream of call stacks.
+#pragma once
+#include "analyze/job.h"
+
+/** CPU time spent in one call path. The same path may come more than once. */
+struct ws_stack {
+	const struct ws_thread *thread;             // The stand-in of the threads that spent it.
+	const struct ws_resource *const *functions; // The innermost first.
+	size_t depth;                               // At least 1.
+	ws_id frame;                                // The innermost.
+	const struct ws_resource *line;             // NULL if unknown, or not asked for.
+	double seconds;
+};
+
+struct ws_profile_query {
+	struct ws_selection window;
+
+	// By thread index. Threads with the same stand-in are added together, and those with NULL left out.
+	const struct ws_thread *const *stand_ins;
+	bool with_lines;
+
+	void (*visit)(const struct ws_stack *stack, void *data);
+	void *data;
+};
+
+/** Pass every stack to the query's visit(), in bounded memory. */
+gboolean ws_profile_read(const ws_job *job, const struct ws_profile_query *query, GError **error);
+
+/** The base name of @function's module; NULL for a function in none, such as "[kernel]". */
+const char *ws_function_module(const ws_run *run, const struct ws_resource *function);
+
+/** The names of the functions that lead to @frame, outermost first, joined by ";", as a new string. */
+char *ws_frame_path(const ws_run *run, ws_id frame);
+
+/** The name of the function that a user means by @wanted: that very name, else the only one containing it. */
+const char *ws_function_choose(const ws_run *run, const char *wanted, GError **error);

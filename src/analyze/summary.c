@@ -1,0 +1,332 @@
+#include "analyze/summary.h"
+
+#include <inttypes.h>
+
+#include "analyze/endings.h"
+#include "analyze/overview.h"
+#include "analyze/profile.h"
+#include "analyze/screen.h"
+#include "analyze/words.h"
+#include "model/format.h"
+#include "model/names.h"
+
+#define NAME_COLUMNS 40
+#define LABEL_COLUMNS 32
+#define BAR_COLUMNS 30
+#define FUNCTION_COLUMNS 52
+#define MODULE_COLUMNS 26
+#define REASON_COLUMNS (2 * WS_SCREEN_COLUMNS - 30)
+
+#define STATES_SHOWN 5
+#define FUNCTIONS_SHOWN 5
+#define BINDINGS_SHOWN 4
+#define REASONS_SHOWN 3
+
+// Shares under which a row or a remark isn't worth its line.
+#define LEAST_ROW_SHARE 0.005
+#define LEAST_MPI_SHARE 0.1
+#define LEAST_GAP_SHARE 0.02
+#define LEAST_UNATTRIBUTED_SECONDS 0.05
+// With fewer samples than this, a ranking of functions is chance.
+#define LEAST_SAMPLES 10
+
+struct screen {
+	const ws_run *run;
+	const ws_job *job;
+	GString *out;
+	bool colour;
+};
+
+static enum ws_tone tone(const struct screen *screen, enum ws_tone wanted)
+{
+	return screen->colour ? wanted : WS_TONE_PLAIN;
+}
+
+static void append_header(const struct screen *screen)
+{
+	g_autoptr(GString) header = g_string_new(NULL);
+	if (ws_run_number(screen->run))
+		g_string_append_printf(header, "run %" PRId64 "  ", ws_run_number(screen->run));
+	const char *name = ws_run_attribute(screen->run, WS_RUN, WS_KEY_NAME);
+	if (name) {
+		g_autofree char *shown = ws_shorten(name, NAME_COLUMNS);
+		g_string_append_printf(header, "%s  ", shown);
+	}
+	guint ranks = screen->job->ranks->len;
+	guint nodes = ws_job_rank_hosts(screen->job);
+	if (ranks)
+		g_string_append_printf(header, "%u rank%s on %u node%s  ", ranks, ws_plural(ranks), nodes,
+		                       ws_plural(nodes));
+	int64_t length = ws_run_end(screen->run) - ws_run_start(screen->run);
+	g_autofree char *wall =
+	        length ? ws_format_seconds(ws_seconds(length)) : g_strdup("wall time unknown");
+	ws_screen_heading(screen->out, tone(screen, WS_TONE_HEADING), "%s%s", header->str, wall);
+}
+
+static void append_bar(const struct screen *screen, double share)
+{
+	g_autofree char *bar = g_strchomp(ws_format_bar(share, BAR_COLUMNS));
+	if (*bar)
+		g_string_append_printf(screen->out, screen->colour ? "  \033[36m%s\033[0m" : "  %s", bar);
+}
+
+static void append_amount(const struct screen *screen, double seconds, double whole)
+{
+	g_autofree char *shown = ws_format_seconds(seconds);
+	g_string_append_printf(screen->out, "%9s %5.1f%%", shown, ws_percent(seconds, whole));
+}
+
+static void append_states(const struct screen *screen, const ws_overview *overview)
+{
+	struct ws_time left = overview->times->all_working;
+	double total = ws_time_total(&left);
+	g_autofree char *shown = ws_format_seconds(total);
+	const char *whose = screen->job->ranks->len > 1 ? "ranks'" : "job's";
+	if (left.threads == 1)
+		ws_screen_heading(screen->out, tone(screen, WS_TONE_HEADING),
+		                  "Where the %s time went (%s in 1 working thread)", whose, shown);
+	else
+		ws_screen_heading(screen->out, tone(screen, WS_TONE_HEADING),
+		                  "Where the %s time went (%s, summed over %u working threads)", whose, shown,
+		                  left.threads);
+
+	for (int row = 0; row < STATES_SHOWN; row++) {
+		enum ws_state state = ws_time_largest(&left, WS_STATE_USER);
+		double seconds = left.seconds[state];
+		if (seconds <= LEAST_ROW_SHARE * total)
+			break;
+		g_string_append(screen->out, "  ");
+		ws_append_padded(screen->out, ws_states[state].label, LABEL_COLUMNS);
+		append_amount(screen, seconds, total);
+		append_bar(screen, seconds / total);
+		g_string_append_c(screen->out, '\n');
+		left.seconds[state] = 0;
+	}
+	if (ws_time_total(&left) > LEAST_ROW_SHARE * total) {
+		g_string_append(screen->out, "  ");
+		ws_append_padded(screen->out, "the other states", LABEL_COLUMNS);
+		append_amount(screen, ws_time_total(&left), total);
+		g_string_append_c(screen->out, '\n');
+	}
+}
+
+static char *describe_memory(const ws_overview *overview)
+{
+	const struct ws_rank_facts *largest = ws_overview_largest_rank(overview);
+	if (!largest)
+		return g_strdup("Peak memory unknown.");
+	g_autofree char *bytes = ws_format_bytes((double)largest->peak_bytes);
+	if (overview->ranks->len > 1)
+		return g_strdup_printf("Peak memory %s (rank %d, the largest).", bytes,
+		                       largest->ended->rank->number);
+	return g_strdup_printf("Peak memory %s%s.", bytes,
+	                       overview->job->processes->len > 1 ? " (the largest process)" : "");
+}
+
+static char *describe_binding(const ws_overview *overview)
+{
+	const GArray *ranks = overview->ranks;
+	const char *first = g_array_index(ranks, struct ws_rank_facts, 0).cpus;
+	bool same = true;
+	for (guint i = 1; i < ranks->len; i++)
+		same &= g_strcmp0(g_array_index(ranks, struct ws_rank_facts, i).cpus, first) == 0;
+	if (same && !first)
+		return g_strdup("");
+	if (same) {
+		g_autofree char *cpus = ws_shorten(first, NAME_COLUMNS);
+		return g_strdup_printf(" CPUs allowed%s: %s.", ranks->len > 1 ? " to every rank" : "", cpus);
+	}
+
+	GString *text = g_string_new(" CPUs:");
+	for (guint i = 0; i < MIN(ranks->len, BINDINGS_SHOWN); i++) {
+		const struct ws_rank_facts *facts = &g_array_index(ranks, struct ws_rank_facts, i);
+		g_autofree char *cpus = ws_shorten(facts->cpus ? facts->cpus : "unknown", MODULE_COLUMNS);
+		g_string_append_printf(text, "%s rank %d on %s", i ? ";" : "", facts->ended->rank->number,
+		                       cpus);
+	}
+	g_string_append(text, ranks->len > BINDINGS_SHOWN ? "; ..." : ".");
+	return g_string_free(text, FALSE);
+}
+
+static void append_bystanders(const struct screen *screen, const ws_overview *overview)
+{
+	const ws_times *times = overview->times;
+	guint launchers = 0;
+	for (guint i = 0; i < screen->job->processes->len; i++) {
+		const struct ws_process *process = screen->job->processes->pdata[i];
+		launchers += process->role == WS_ROLE_LAUNCHER;
+	}
+	guint helpers = times->all_helpers.threads;
+	if (!launchers && !helpers)
+		return;
+	g_autoptr(GString) who = g_string_new(NULL);
+	if (launchers)
+		g_string_append_printf(who, "%u launcher process%s", launchers, launchers == 1 ? "" : "es");
+	if (helpers)
+		g_string_append_printf(who, "%s%u helper thread%s", launchers ? " and " : "", helpers,
+		                       ws_plural(helpers));
+	g_autofree char *cpu =
+	        ws_format_seconds(ws_time_cpu(&times->all_launchers) + ws_time_cpu(&times->all_helpers));
+	ws_screen_detail(screen->out, "Not counted above: %s, which used %s of CPU time.", who->str, cpu);
+}
+
+static void append_time(const struct screen *screen, const ws_overview *overview)
+{
+	if (!overview->times->all_working.threads)
+		return;
+	g_string_append_c(screen->out, '\n');
+	append_states(screen, overview);
+	append_bystanders(screen, overview);
+	g_autofree char *memory = describe_memory(overview);
+	g_autofree char *binding = describe_binding(overview);
+	ws_screen_detail(screen->out, "%s%s", memory, binding);
+}
+
+static void append_function(const struct screen *screen, const ws_overview *overview,
+                            const struct ws_hot_function *hot)
+{
+	g_autofree char *name =
+	        g_strconcat(hot->function->name, hot->is_mpi ? " and all it calls" : "", NULL);
+	g_string_append(screen->out, "  ");
+	ws_append_padded(screen->out, name, FUNCTION_COLUMNS);
+	append_amount(screen, hot->seconds, overview->profile_seconds);
+	const char *module = ws_function_module(screen->run, hot->function);
+	if (module) {
+		g_autofree char *shown = ws_shorten(module, MODULE_COLUMNS);
+		g_string_append_printf(screen->out, "  %s", shown);
+	}
+	g_string_append_c(screen->out, '\n');
+}
+
+static void append_functions(const struct screen *screen, const ws_overview *overview)
+{
+	double total = overview->profile_seconds;
+	if (overview->sampling.samples < LEAST_SAMPLES || !(total > 0))
+		return;
+	g_autofree char *seconds = ws_format_seconds(total);
+	g_string_append_c(screen->out, '\n');
+	ws_screen_heading(screen->out, tone(screen, WS_TONE_HEADING),
+	                  "Top functions (of %s of CPU time, from %.0f samples)", seconds,
+	                  overview->sampling.samples);
+	const GPtrArray *functions = overview->functions->rows;
+	for (guint i = 0; i < MIN(functions->len, FUNCTIONS_SHOWN); i++) {
+		const struct ws_hot_function *hot = functions->pdata[i];
+		if (i == 0 || hot->seconds > LEAST_ROW_SHARE * total)
+			append_function(screen, overview, hot);
+	}
+	if (overview->mpi_seconds >= LEAST_MPI_SHARE * total)
+		ws_screen_detail(
+		        screen->out,
+		        "%.0f%% of the CPU time was inside MPI, which waits by spinning: it need not be useful work.",
+		        ws_percent(overview->mpi_seconds, total));
+}
+
+static void add_unprobed(GPtrArray *lines, const ws_job *job)
+{
+	const struct ws_process *first = NULL;
+	guint count = 0;
+	for (guint i = 0; i < job->processes->len; i++) {
+		const struct ws_process *process = job->processes->pdata[i];
+		if (!process->rank || !ws_run_attribute(job->run, process->id, WS_KEY_NO_PROBE))
+			continue;
+		first = first ? first : process;
+		count++;
+	}
+	if (!first)
+		return;
+	g_autofree char *more = count > 1 ? g_strdup_printf(" (and %u more)", count - 1) : g_strdup("");
+	g_ptr_array_add(lines,
+	                g_strdup_printf("no probe in %s%s: %s", first->name ? first->name : "a process", more,
+	                                ws_run_attribute(job->run, first->id, WS_KEY_NO_PROBE)));
+}
+
+static void add_sampling_gaps(GPtrArray *lines, const ws_overview *overview)
+{
+	const struct ws_process_gaps *sampling = &overview->sampling;
+	if (sampling->samples >= LEAST_SAMPLES && sampling->cut_short >= LEAST_GAP_SHARE * sampling->samples)
+		g_ptr_array_add(
+		        lines,
+		        g_strdup_printf("the outer callers of %.0f%% of samples, whose stacks were cut short",
+		                        ws_percent(sampling->cut_short, sampling->samples)));
+	double cpu = ws_time_cpu(&overview->times->all_working);
+	if (sampling->unattributed >= MAX(LEAST_GAP_SHARE * cpu, LEAST_UNATTRIBUTED_SECONDS)) {
+		g_autofree char *seconds = ws_format_seconds(sampling->unattributed);
+		g_ptr_array_add(
+		        lines, g_strdup_printf(
+		                       "%s more of CPU time, used by threads or processes that were not seen",
+		                       seconds));
+	}
+	if (overview->dropped > 0)
+		g_ptr_array_add(lines, g_strdup_printf("%.0f records, dropped from a full buffer",
+		                                       overview->dropped));
+}
+
+static void append_missing(const struct screen *screen, const ws_overview *overview)
+{
+	g_autoptr(GPtrArray) lines = ws_missing_sources(screen->run);
+	guint hidden = lines->len > REASONS_SHOWN ? lines->len - REASONS_SHOWN : 0;
+	g_ptr_array_set_size(lines, (int)(lines->len - hidden));
+	if (hidden)
+		g_ptr_array_add(
+		        lines,
+		        g_strdup_printf("%u more: see missing.* in 'whyslow report attributes'", hidden));
+	add_unprobed(lines, screen->job);
+	add_sampling_gaps(lines, overview);
+	if (lines->len == 0)
+		return;
+
+	ws_screen_heading(screen->out, tone(screen, WS_TONE_HEADING), "Not measured");
+	for (guint i = 0; i < lines->len; i++) {
+		g_autofree char *line = ws_shorten(lines->pdata[i], REASON_COLUMNS);
+		ws_screen_detail(screen->out, "%s", line);
+	}
+}
+
+static void append_next_step(const struct screen *screen)
+{
+	int64_t number = ws_run_number(screen->run);
+	g_autofree char *run = number ? g_strdup_printf(" %" PRId64, number) : g_strdup(" RUN");
+	ws_screen_heading(
+	        screen->out, WS_TONE_PLAIN,
+	        "More: whyslow report functions%s (or time, timeline, ranks, paths, source), whyslow diagnose%s",
+	        run, run);
+}
+
+char *ws_summary_text(const ws_run *run, bool colour, GError **error)
+{
+	g_autoptr(ws_job) job = ws_job_new(run);
+	g_autoptr(ws_overview) overview = ws_overview_read(job, error);
+	if (!overview)
+		return NULL;
+
+	struct screen screen = { .run = run, .job = job, .out = g_string_new(NULL), .colour = colour };
+	append_header(&screen);
+	ws_append_endings(screen.out, job, colour);
+	if (!ws_run_is_complete(run))
+		ws_screen_heading(screen.out, tone(&screen, WS_TONE_WARNING),
+		                  "The run is incomplete: these figures cover only what was recorded.");
+	g_string_append_c(screen.out, '\n');
+	ws_diagnosis_append_text(overview->diagnosis, screen.out, true, colour);
+	append_time(&screen, overview);
+	append_functions(&screen, overview);
+	g_string_append_c(screen.out, '\n');
+	append_missing(&screen, overview);
+	append_next_step(&screen);
+	return g_string_free(screen.out, FALSE);
+}
+
+char *ws_summary_diagnosis_text(const ws_run *run, double threshold, bool colour, GError **error)
+{
+	g_autoptr(ws_job) job = ws_job_new(run);
+	g_autoptr(ws_times) times = ws_times_read(job, NULL, error);
+	g_autoptr(ws_diagnosis) diagnosis = times ? ws_diagnose(job, times, threshold, error) : NULL;
+	if (!diagnosis)
+		return NULL;
+
+	struct screen screen = { .run = run, .job = job, .out = g_string_new(NULL), .colour = colour };
+	append_header(&screen);
+	ws_append_endings(screen.out, job, colour);
+	g_string_append_c(screen.out, '\n');
+	ws_diagnosis_append_text(diagnosis, screen.out, false, colour);
+	return g_string_free(screen.out, FALSE);
+}

@@ -1,0 +1,144 @@
+#include "analyze/views/columns.h"
+
+#include "analyze/gaps.h"
+#include "model/names.h"
+
+#define NOTABLE_SHARE 0.005
+
+void ws_add_column(ws_table *table, struct ws_column column)
+{
+	ws_table_add_columns(table, &column, 1);
+}
+
+void ws_add_cell(ws_table *table, struct ws_cell cell)
+{
+	ws_table_add_cells(table, &cell, 1);
+}
+
+struct ws_cell ws_text_attribute(const ws_run *run, ws_id resource, const char *key)
+{
+	return ws_text(ws_run_attribute(run, resource, key));
+}
+
+struct ws_cell ws_integer_attribute(const ws_run *run, ws_id resource, const char *key)
+{
+	int64_t value;
+	return ws_attribute_integer(run, resource, key, &value) ? ws_integer(value) : WS_UNKNOWN;
+}
+
+struct ws_cell ws_rank_cell(const struct ws_process *process)
+{
+	return process->rank ? ws_integer(process->rank->number) : WS_UNKNOWN;
+}
+
+struct ws_cell ws_share_cell(double part, double whole)
+{
+	return whole > 0 ? ws_number(MIN(part / whole, 1)) : WS_UNKNOWN;
+}
+
+struct ws_column ws_host_column(const ws_run *run)
+{
+	g_autoptr(GPtrArray) hosts = ws_run_resources(run, WS_HOST);
+	return (struct ws_column){ .name = "host", .type = WS_TEXT, .data_only = hosts->len < 2 };
+}
+
+uint64_t ws_group_of(enum ws_split by, const struct ws_thread *thread)
+{
+	switch (by) {
+	case WS_BY_RANK:
+		return thread->process->rank ? thread->process->rank->index + 1 : 0;
+	case WS_BY_THREAD:
+		return thread->id;
+	case WS_BY_HOST:
+		return thread->process->host;
+	default:
+		return 0;
+	}
+}
+
+void ws_add_group_columns(ws_table *table, const struct ws_view_request *request)
+{
+	enum ws_split by = request->options->by;
+	if (by == WS_BY_DEFAULT)
+		return;
+	if (by == WS_BY_HOST) {
+		ws_add_column(table, (struct ws_column){ .name = "host", .type = WS_TEXT });
+		return;
+	}
+	ws_add_column(table, ws_host_column(request->run));
+	ws_add_column(table, (struct ws_column){ .name = "rank", .type = WS_INTEGER });
+	if (by == WS_BY_RANK)
+		return;
+	static const struct ws_column columns[] = {
+		{ .name = "pid", .type = WS_INTEGER, .data_only = true },
+		{ .name = "tid", .type = WS_INTEGER },
+		{ .name = "name", .type = WS_TEXT },
+	};
+	WS_ADD_COLUMNS(table, columns);
+}
+
+void ws_add_group_cells(ws_table *table, const struct ws_view_request *request,
+                        const struct ws_thread *thread)
+{
+	enum ws_split by = request->options->by;
+	if (by == WS_BY_DEFAULT)
+		return;
+	// The launchers of all hosts are one group.
+	bool many_hosts = by == WS_BY_RANK && !thread->process->rank;
+	ws_add_cell(table, many_hosts ? WS_UNKNOWN : ws_text(thread->process->host_name));
+	if (by == WS_BY_HOST)
+		return;
+	ws_add_cell(table, ws_rank_cell(thread->process));
+	if (by == WS_BY_RANK)
+		return;
+	ws_add_cell(table, ws_integer_attribute(request->run, thread->process->id, WS_KEY_PID));
+	ws_add_cell(table, ws_integer_attribute(request->run, thread->id, WS_KEY_TID));
+	ws_add_cell(table, ws_text(thread->name));
+}
+
+static bool is_shown_in_text(enum ws_state state, const struct ws_time *all)
+{
+	if (state == WS_STATE_STOLEN || state == WS_STATE_STOPPED)
+		return all->seconds[state] > NOTABLE_SHARE * ws_time_busy(all);
+	return state < WS_STATE_DISK;
+}
+
+void ws_add_state_columns(ws_table *table, const struct ws_time *all)
+{
+	for (enum ws_state state = 0; state < WS_STATES; state++) {
+		if (state == WS_STATE_DISK) {
+			ws_add_column(table, (struct ws_column){ .name = "blocked_s", .type = WS_SECONDS });
+			ws_add_column(table, (struct ws_column){ .name = "mostly_on", .type = WS_TEXT });
+		}
+		struct ws_column column = {
+			.name = ws_states[state].column,
+			.type = WS_SECONDS,
+			.data_only = !is_shown_in_text(state, all),
+		};
+		ws_add_column(table, column);
+	}
+}
+
+void ws_add_state_cells(ws_table *table, const struct ws_time *time)
+{
+	for (enum ws_state state = 0; state < WS_STATES; state++) {
+		if (state == WS_STATE_DISK) {
+			double blocked = ws_time_blocked(time);
+			const char *largest = ws_states[ws_time_largest(time, WS_STATE_DISK)].word;
+			ws_add_cell(table, time->threads ? ws_number(blocked) : WS_UNKNOWN);
+			ws_add_cell(table, blocked > 0 ? ws_text(largest) : WS_UNKNOWN);
+		}
+		ws_add_cell(table, time->threads ? ws_number(time->seconds[state]) : WS_UNKNOWN);
+	}
+}
+
+void ws_note_no_times(ws_table *table, const struct ws_view_request *request)
+{
+	const char *reason = ws_absence_reason(request->run, "time");
+	if (reason)
+		ws_table_add_note(table, "There are no thread times: %s.", reason);
+	else if (request->window.from || request->window.to)
+		ws_table_add_note(table, "There are no thread times in this window.");
+	else
+		ws_table_add_note(table, "There are no thread times in this run.");
+}

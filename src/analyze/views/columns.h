@@ -1,0 +1,39 @@
+// analyze/views/columns.h: columns that several views have. Each pair adds the columns, then one row's cells.
+#pragma once
+#include "analyze/states.h"
+#include "analyze/views/view.h"
+
+#define WS_ADD_COLUMNS(table, columns) ws_table_add_columns(table, columns, G_N_ELEMENTS(columns))
+#define WS_ADD_CELLS(table, cells) ws_table_add_cells(table, cells, G_N_ELEMENTS(cells))
+
+void ws_add_column(ws_table *table, struct ws_column column);
+void ws_add_cell(ws_table *table, struct ws_cell cell);
+
+/** These are unknown where there is no such attribute, or no rank. */
+struct ws_cell ws_text_attribute(const ws_run *run, ws_id resource, const char *key);
+struct ws_cell ws_integer_attribute(const ws_run *run, ws_id resource, const char *key);
+struct ws_cell ws_rank_cell(const struct ws_process *process);
+
+/** @part as a share of @whole, which rounding never takes past 1. Unknown if @whole is 0. */
+struct ws_cell ws_share_cell(double part, double whole);
+
+/** The host column, which text leaves out if the run has only one. */
+struct ws_column ws_host_column(const ws_run *run);
+
+/** The same for all threads that --by puts in one group; 0 without --by. */
+uint64_t ws_group_of(enum ws_split by, const struct ws_thread *thread);
+
+/** What names a group of --by, given any @thread in it. Nothing without --by. */
+void ws_add_group_columns(ws_table *table, const struct ws_view_request *request);
+void ws_add_group_cells(ws_table *table, const struct ws_view_request *request,
+                        const struct ws_thread *thread);
+
+/**
+ * Every state, and blocked_s. Text has no room for all: it names the largest kind of blocking instead, and
+ * shows stolen and stopped time only if it is a notable part of @all.
+ */
+void ws_add_state_columns(ws_table *table, const struct ws_time *all);
+void ws_add_state_cells(ws_table *table, const struct ws_time *time);
+
+/** Say why a view of thread times has nothing to show. */
+void ws_note_no_times(ws_table *table, const struct ws_view_request *request);

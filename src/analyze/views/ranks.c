@@ -1,0 +1,77 @@
+// The ranks view: where each rank ran, what it used and how it ended.
+#include "analyze/rank_facts.h"
+#include "analyze/views/columns.h"
+#include "model/names.h"
+
+static void add_columns(ws_table *table, const ws_run *run, const ws_times *times)
+{
+	const struct ws_column columns[] = {
+		{ .name = "rank", .type = WS_INTEGER },
+		ws_host_column(run),
+		{ .name = "pid", .type = WS_INTEGER, .data_only = true },
+		{ .name = "name", .type = WS_TEXT, .data_only = true },
+		{ .name = "cpus", .type = WS_LIST },
+		{ .name = "wall_s", .type = WS_SECONDS },
+		{ .name = "peak_bytes", .type = WS_BYTES },
+		{ .name = "status", .type = WS_INTEGER },
+		{ .name = "ending", .type = WS_TEXT, .data_only = true },
+		{ .name = "threads", .type = WS_INTEGER, .data_only = true },
+		{ .name = "thread_s", .type = WS_SECONDS, .data_only = true },
+	};
+	WS_ADD_COLUMNS(table, columns);
+	ws_add_state_columns(table, &times->all_working);
+}
+
+static void add_row(ws_table *table, const ws_run *run, const struct ws_rank *rank,
+                    const struct ws_rank_facts *facts, const struct ws_time *time)
+{
+	const struct ws_cell cells[] = {
+		ws_integer(rank->number),
+		ws_text(rank->process->host_name),
+		ws_integer_attribute(run, rank->process->id, WS_KEY_PID),
+		ws_text(facts->busiest->name),
+		ws_text(facts->cpus),
+		facts->life.threads ? ws_number(ws_time_span(&facts->life)) : WS_UNKNOWN,
+		facts->peak_bytes >= 0 ? ws_number((double)facts->peak_bytes) : WS_UNKNOWN,
+		ws_integer_attribute(run, facts->ended->id, WS_KEY_STATUS),
+		ws_text_attribute(run, facts->ended->id, WS_KEY_ENDING),
+		time->threads ? ws_integer(time->threads) : WS_UNKNOWN,
+		time->threads ? ws_number(ws_time_total(time)) : WS_UNKNOWN,
+	};
+	WS_ADD_CELLS(table, cells);
+	ws_add_state_cells(table, time);
+}
+
+static ws_table *build(const struct ws_view_request *request, GError **error)
+{
+	const ws_job *job = request->job;
+	g_autoptr(ws_times) times = ws_times_read(job, &request->window, error);
+	if (!times)
+		return NULL;
+	g_autoptr(GArray) facts = ws_rank_facts(job, times);
+
+	ws_table *table = ws_table_new();
+	add_columns(table, request->run, times);
+	for (guint i = 0; i < job->ranks->len; i++) {
+		const struct ws_rank *rank = job->ranks->pdata[i];
+		if (ws_view_selects(request, rank->process))
+			add_row(table, request->run, rank, &g_array_index(facts, struct ws_rank_facts, i),
+			        &times->ranks[i]);
+	}
+	ws_table_sort_descending(table, "wall_s");
+
+	if (times->all_working.threads)
+		ws_table_add_note(
+		        table,
+		        "States are thread-seconds of the working threads of a rank and its children.");
+	else
+		ws_note_no_times(table, request);
+	return table;
+}
+
+const struct ws_view ws_view_ranks = {
+	.name = "ranks",
+	.summary = "each rank's CPUs, time, peak memory and exit status",
+	.options = WS_OPTION_BY_RANK | WS_OPTION_RANK | WS_OPTION_WINDOW,
+	.build = build,
+};

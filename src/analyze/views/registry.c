@@ -1,0 +1,36 @@
+#include "analyze/views/view.h"
+
+extern const struct ws_view ws_view_summary;
+extern const struct ws_view ws_view_time;
+extern const struct ws_view ws_view_timeline;
+extern const struct ws_view ws_view_ranks;
+extern const struct ws_view ws_view_processes;
+extern const struct ws_view ws_view_functions;
+extern const struct ws_view ws_view_paths;
+extern const struct ws_view ws_view_lines;
+extern const struct ws_view ws_view_source;
+extern const struct ws_view ws_view_callers;
+extern const struct ws_view ws_view_callees;
+extern const struct ws_view ws_view_node;
+extern const struct ws_view ws_view_attributes;
+extern const struct ws_view ws_view_results;
+
+// clang-format off
+const struct ws_view *const ws_views[] = {
+	&ws_view_summary,
+	&ws_view_time,
+	&ws_view_timeline,
+	&ws_view_ranks,
+	&ws_view_processes,
+	&ws_view_functions,
+	&ws_view_paths,
+	&ws_view_lines,
+	&ws_view_source,
+	&ws_view_callers,
+	&ws_view_callees,
+	&ws_view_node,
+	&ws_view_attributes,
+	&ws_view_results,
+	NULL,
+};
+// clang-format on

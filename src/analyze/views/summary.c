@@ -1,0 +1,104 @@
+// The summary view: the figures of the summary, for programs. People get ws_summary_text().
+#include <math.h>
+
+#include "analyze/overview.h"
+#include "analyze/views/columns.h"
+#include "model/names.h"
+
+#define FUNCTIONS_LISTED 5
+
+static void add_row(ws_table *table, const char *figure, double value, const char *unit, const char *text)
+{
+	const struct ws_cell cells[] = { ws_text(figure), ws_number(value), ws_text(unit), ws_text(text) };
+	WS_ADD_CELLS(table, cells);
+}
+
+static double known_if(bool known, double value)
+{
+	return known ? value : NAN;
+}
+
+static void add_run(ws_table *table, const ws_overview *overview)
+{
+	const ws_run *run = overview->job->run;
+	int64_t status = 0;
+	bool has_status = ws_attribute_integer(run, WS_RUN, WS_KEY_STATUS, &status);
+	const struct ws_rank_facts *largest = ws_overview_largest_rank(overview);
+	add_row(table, "run", known_if(ws_run_number(run), (double)ws_run_number(run)), NULL,
+	        ws_run_attribute(run, WS_RUN, WS_KEY_NAME));
+	add_row(table, "wall_s", known_if(overview->wall > 0, overview->wall), "s", NULL);
+	add_row(table, "ranks", overview->job->ranks->len, NULL, NULL);
+	add_row(table, "hosts", ws_job_rank_hosts(overview->job), NULL, NULL);
+	add_row(table, "status", known_if(has_status, (double)status), NULL,
+	        ws_run_attribute(run, WS_RUN, WS_KEY_ENDING));
+	add_row(table, "complete", ws_run_is_complete(run), NULL, NULL);
+	add_row(table, "peak_bytes", largest ? (double)largest->peak_bytes : NAN, "bytes", NULL);
+}
+
+static void add_diagnosis(ws_table *table, const ws_diagnosis *diagnosis)
+{
+	add_row(table, "verdict", NAN, NULL, ws_verdict_name(diagnosis->verdict));
+	for (guint i = 0; i < diagnosis->causes->len; i++) {
+		const struct ws_finding *cause = diagnosis->causes->pdata[i];
+		add_row(table, "lost_s", cause->seconds, "s", cause->name);
+	}
+}
+
+static void add_times(ws_table *table, const ws_times *times)
+{
+	const struct ws_time *working = &times->all_working;
+	bool known = working->threads > 0;
+	add_row(table, "threads", known_if(known, working->threads), NULL, NULL);
+	add_row(table, "thread_s", known_if(known, ws_time_total(working)), "s", NULL);
+	for (int state = 0; state < WS_STATES; state++)
+		add_row(table, ws_states[state].column, known_if(known, working->seconds[state]), "s", NULL);
+	add_row(table, "blocked_s", known_if(known, ws_time_blocked(working)), "s", NULL);
+	add_row(table, "helper_cpu_s", known_if(known, ws_time_cpu(&times->all_helpers)), "s", NULL);
+	add_row(table, "launcher_cpu_s", known_if(known, ws_time_cpu(&times->all_launchers)), "s", NULL);
+}
+
+static void add_profile(ws_table *table, const ws_overview *overview)
+{
+	const struct ws_process_gaps *sampling = &overview->sampling;
+	const char *sampler = ws_run_attribute(overview->job->run, WS_RUN, WS_KEY_SAMPLER);
+	bool sampled = sampler || sampling->samples > 0;
+	add_row(table, "samples", known_if(sampled, sampling->samples), NULL, sampler);
+	add_row(table, "cut_short", known_if(sampled, sampling->cut_short), NULL, NULL);
+	add_row(table, "inferred", known_if(sampled, sampling->inferred), NULL, NULL);
+	add_row(table, "unattributed_s", sampling->unattributed, "s", NULL);
+	add_row(table, "mpi_cpu_s", known_if(sampling->samples > 0, overview->mpi_seconds), "s", NULL);
+	const GPtrArray *functions = overview->functions->rows;
+	for (guint i = 0; i < MIN(functions->len, FUNCTIONS_LISTED); i++) {
+		const struct ws_hot_function *hot = functions->pdata[i];
+		add_row(table, "function", hot->seconds, "s", hot->function->name);
+	}
+}
+
+static ws_table *build(const struct ws_view_request *request, GError **error)
+{
+	g_autoptr(ws_overview) overview = ws_overview_read(request->job, error);
+	if (!overview)
+		return NULL;
+	static const struct ws_column columns[] = {
+		{ .name = "figure", .type = WS_TEXT },
+		{ .name = "value", .type = WS_NUMBER },
+		{ .name = "unit", .type = WS_TEXT },
+		{ .name = "text", .type = WS_TEXT },
+	};
+	ws_table *table = ws_table_new();
+	WS_ADD_COLUMNS(table, columns);
+	add_run(table, overview);
+	add_diagnosis(table, overview->diagnosis);
+	add_times(table, overview->times);
+	add_profile(table, overview);
+	g_autoptr(GPtrArray) missing = ws_missing_sources(request->run);
+	for (guint i = 0; i < missing->len; i++)
+		add_row(table, "missing", NAN, NULL, missing->pdata[i]);
+	return table;
+}
+
+const struct ws_view ws_view_summary = {
+	.name = "summary",
+	.summary = "one screen: the diagnosis, where the time went, what is missing (the default)",
+	.build = build,
+};

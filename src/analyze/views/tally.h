@@ -1,0 +1,85 @@
+// analyze/views/tally.h: what the views of code share: adding stacks up into rows, and their columns and
+// notes.
+#pragma once
+#include "analyze/profile.h"
+#include "analyze/sums.h"
+#include "analyze/views/columns.h"
+
+#define WS_CODE_OPTIONS (WS_OPTION_RANK | WS_OPTION_WINDOW | WS_OPTION_SPREAD | WS_OPTION_LAUNCHERS)
+
+struct ws_tally_row {
+	struct ws_key key;                  // The group of --by, then the view's own two parts.
+	const struct ws_thread *thread;     // One of the group.
+	const struct ws_resource *function; // The one that was credited with the most at once.
+	double largest_credit;
+	double self;
+	double total;
+	uint64_t last_stack; // The last one counted in total, so that recursion counts once.
+	double by_rank[];    // With --spread, by rank index.
+};
+
+typedef struct ws_tally ws_tally;
+
+/** How a view turns stacks into rows. */
+struct ws_tally_rules {
+	void (*fold)(ws_tally *tally, const struct ws_stack *stack); // Calls ws_tally_credit().
+	bool with_lines;
+	bool with_totals; // Rows have inclusive times as well.
+	bool by_total;    // Order and spread go by those.
+};
+
+struct ws_tally {
+	const struct ws_view_request *request;
+	const struct ws_tally_rules *rules;
+	const char *function; // The whole name that --function stands for, or NULL.
+	ws_sums *rows;        // struct ws_tally_row, the costliest first
+
+	double seconds;      // Of all stacks,
+	double chosen_self;  // of those that end in the chosen function,
+	double chosen_total; // of those that pass through it,
+	double without_line; // and of those that lack a line (if there is a chosen function, only its own).
+	ws_sums *group_seconds;  // Of each group of --by.
+	ws_sums *module_seconds; // With a function of each module innermost.
+	uint64_t stacks;
+};
+
+/** Read the profile of the threads that @request selects. */
+ws_tally *ws_tally_read(const struct ws_view_request *request, const struct ws_tally_rules *rules,
+                        GError **error);
+void ws_tally_free(ws_tally *tally);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ws_tally, ws_tally_free)
+
+struct ws_credit {
+	ws_id first; // These two name the row.
+	ws_id second;
+	const struct ws_resource *function;
+	bool self;
+};
+
+/** Count @stack in a row's total, unless it is there already, and in its own time if the credit says so. */
+void ws_tally_credit(ws_tally *tally, const struct ws_stack *stack, struct ws_credit credit);
+
+/** Whether @function is the one chosen with --function. */
+bool ws_tally_is_chosen(const ws_tally *tally, const struct ws_resource *function);
+
+/** Whether @stack has a line, in the function and the file that the options choose, if they do. */
+bool ws_tally_has_chosen_line(const ws_tally *tally, const struct ws_stack *stack);
+
+/** Seconds and shares, and the spread if it was asked for. A NULL @row has no samples. */
+void ws_tally_add_columns(const ws_tally *tally, ws_table *table);
+void ws_tally_add_cells(const ws_tally *tally, ws_table *table, const struct ws_tally_row *row);
+
+/** Say what the shares are of, and how the profile falls short. */
+gboolean ws_tally_add_notes(const ws_tally *tally, ws_table *table, GError **error);
+
+/** The finished table of a view whose rows are functions. */
+ws_table *ws_tally_function_table(const ws_tally *tally, GError **error);
+
+/** Whether the views of code cover @process. */
+bool ws_tally_covers(const struct ws_view_request *request, const struct ws_process *process);
+
+/** A row of group_seconds or module_seconds. */
+struct ws_keyed_seconds {
+	struct ws_key key;
+	double seconds;
+};

@@ -1,0 +1,135 @@
+// The notes under a view of code: what its shares are of, and where the profile falls short.
+#include "analyze/gaps.h"
+#include "analyze/views/tally.h"
+#include "analyze/words.h"
+#include "model/format.h"
+#include "model/names.h"
+
+#define UNNAMED_MODULES_SHOWN 3
+
+static void note_base(const ws_tally *tally, ws_table *table, double samples)
+{
+	static const char *const groups[] = {
+		[WS_BY_RANK] = "rank", [WS_BY_THREAD] = "thread", [WS_BY_HOST] = "host"
+	};
+	const struct ws_view_options *options = tally->request->options;
+	const char *whose = options->launchers ? "the whole job" : "the ranks and their children";
+	g_autofree char *seconds = ws_format_seconds(tally->seconds);
+	if (options->by == WS_BY_DEFAULT)
+		ws_table_add_note(table, "Shares are of %s, the CPU time of %s (%.0f samples).", seconds,
+		                  whose, samples);
+	else
+		ws_table_add_note(table, "Shares are of each %s's own CPU time (%s and %.0f samples in all).",
+		                  groups[options->by], seconds, samples);
+	if (options->spread)
+		ws_table_add_note(table, "The spread is of %s time over ranks; a rank with none counts as 0.",
+		                  tally->rules->by_total ? "total" : "self");
+	if (tally->function) {
+		g_autofree char *self = ws_format_seconds(tally->chosen_self);
+		g_autofree char *total = ws_format_seconds(tally->chosen_total);
+		ws_table_add_note(table, "%s: %s self, %s total.", tally->function, self, total);
+	}
+}
+
+static void note_no_samples(const ws_tally *tally, ws_table *table)
+{
+	const struct ws_view_request *request = tally->request;
+	const char *reason = ws_absence_reason(request->run, "samples");
+	if (reason)
+		ws_table_add_note(table, "There are no samples: %s.", reason);
+	else if (!ws_run_attribute(request->run, WS_RUN, WS_KEY_SAMPLER))
+		ws_table_add_note(table, "There are no samples: no sampler ran.");
+	else
+		ws_table_add_note(table, "There are no samples: these threads used too little CPU time%s.",
+		                  request->window.from || request->window.to ? " in this window" : "");
+}
+
+static void note_stacks(const ws_tally *tally, ws_table *table, const struct ws_process_gaps *sum)
+{
+	if (tally->rules->with_lines)
+		return;
+	if (sum->cut_short > 0)
+		ws_table_add_note(table, "%.3g%% of stacks were cut short (see %s)%s.",
+		                  ws_percent(sum->cut_short, sum->samples), WS_FUNCTION_CUT_SHORT,
+		                  tally->rules->with_totals ? ", so total times are lower bounds" : "");
+	if (sum->inferred > 0)
+		ws_table_add_note(
+		        table, "%.3g%% of stacks have outer frames that were inferred from the live stack.",
+		        ws_percent(sum->inferred, sum->samples));
+}
+
+static int compare_seconds(const void *left, const void *right)
+{
+	const struct ws_keyed_seconds *const *a = left;
+	const struct ws_keyed_seconds *const *b = right;
+	return ws_compare_descending((*a)->seconds, (*b)->seconds);
+}
+
+static void note_unnamed_modules(const ws_tally *tally, ws_table *table)
+{
+	const ws_run *run = tally->request->run;
+	GPtrArray *modules = tally->module_seconds->rows;
+	g_ptr_array_sort(modules, compare_seconds);
+	guint unnamed = 0;
+	for (guint i = 0; i < modules->len; i++) {
+		const struct ws_keyed_seconds *row = modules->pdata[i];
+		const struct ws_resource *module = ws_run_resource(run, row->key.group);
+		const char *reason = module ? ws_run_attribute(run, module->id, WS_KEY_NO_NAMES) : NULL;
+		if (!reason)
+			continue;
+		unnamed++;
+		if (unnamed <= UNNAMED_MODULES_SHOWN)
+			ws_table_add_note(
+			        table, "Functions in %s (%.3g%% of the CPU time) are given as offsets: %s.",
+			        ws_base_name(module->name), ws_percent(row->seconds, tally->seconds), reason);
+	}
+	if (unnamed > UNNAMED_MODULES_SHOWN)
+		ws_table_add_note(table, "%u more modules lack names; see 'whyslow report attributes'.",
+		                  unnamed - UNNAMED_MODULES_SHOWN);
+}
+
+static void note_lines(const ws_tally *tally, ws_table *table)
+{
+	if (!tally->rules->with_lines)
+		return;
+	if (tally->request->options->file && tally->rows->rows->len == 0)
+		ws_table_add_note(table, "No sample fell in a file called %s.",
+		                  tally->request->options->file);
+	if (tally->without_line > 0) {
+		g_autofree char *seconds = ws_format_seconds(tally->without_line);
+		ws_table_add_note(
+		        table,
+		        "%s (%.3g%% of the CPU time) has no line information: kernel time, or code built without -g.",
+		        seconds, ws_percent(tally->without_line, tally->seconds));
+	}
+}
+
+gboolean ws_tally_add_notes(const ws_tally *tally, ws_table *table, GError **error)
+{
+	const struct ws_view_request *request = tally->request;
+	g_autoptr(ws_gaps) gaps = ws_gaps_read(request->job, &request->window, error);
+	if (!gaps)
+		return FALSE;
+	struct ws_process_gaps sum = { 0 };
+	for (guint i = 0; i < request->job->processes->len; i++) {
+		if (ws_tally_covers(request, request->job->processes->pdata[i]))
+			ws_process_gaps_add(&sum, &gaps->processes[i]);
+	}
+
+	if (tally->seconds > 0)
+		note_base(tally, table, sum.samples);
+	const char *reason = ws_missing_reason(request->run, "samples");
+	if (sum.samples == 0)
+		note_no_samples(tally, table);
+	else if (reason)
+		ws_table_add_note(table, "Some samples are missing: %s.", reason);
+	note_stacks(tally, table, &sum);
+	note_unnamed_modules(tally, table);
+	note_lines(tally, table);
+	if (gaps->dropped > 0)
+		ws_table_add_note(
+		        table,
+		        "%.0f records were dropped because a buffer was full; a lower --rate avoids that.",
+		        gaps->dropped);
+	return TRUE;
+}

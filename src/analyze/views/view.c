@@ -1,0 +1,149 @@
+#include "analyze/views/view.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "analyze/words.h"
+#include "model/error.h"
+#include "model/format.h"
+
+// Thirty years: longer than any run, and far from overflowing a time in nanoseconds.
+#define MAX_SECONDS 1e9
+
+const struct ws_view *ws_view_find(const char *name)
+{
+	for (const struct ws_view *const *view = ws_views; *view; view++) {
+		if (g_str_equal((*view)->name, name))
+			return *view;
+	}
+	return NULL;
+}
+
+static gboolean check_honoured(const struct ws_view *view, const struct ws_view_options *options,
+                               GError **error)
+{
+	const struct {
+		enum ws_view_option option;
+		bool given;
+		const char *name;
+	} all[] = {
+		{ WS_OPTION_BY_RANK, options->by == WS_BY_RANK, "--by rank" },
+		{ WS_OPTION_BY_THREAD, options->by == WS_BY_THREAD, "--by thread" },
+		{ WS_OPTION_BY_HOST, options->by == WS_BY_HOST, "--by host" },
+		{ WS_OPTION_RANK, options->ranks != NULL, "--rank" },
+		{ WS_OPTION_WINDOW, options->from != 0, "--from" },
+		{ WS_OPTION_WINDOW, options->to != 0, "--to" },
+		{ WS_OPTION_STEP, options->step != 0, "--step" },
+		{ WS_OPTION_FUNCTION, options->function != NULL, "--function" },
+		{ WS_OPTION_FILE, options->file != NULL, "--file" },
+		{ WS_OPTION_SOURCE_MAP, options->source_maps != NULL, "--source-map" },
+		{ WS_OPTION_SPREAD, options->spread, "--spread" },
+		{ WS_OPTION_LAUNCHERS, options->launchers, "--launchers" },
+		{ WS_OPTION_METRIC, options->metric != NULL, "--metric" },
+	};
+	for (size_t i = 0; i < G_N_ELEMENTS(all); i++) {
+		if (all[i].given && !(view->options & all[i].option))
+			return ws_fail(error, WS_ERROR_USAGE, "the %s view doesn't take %s", view->name,
+			               all[i].name);
+	}
+	return TRUE;
+}
+
+static bool is_duration(double seconds)
+{
+	return seconds >= 0 && seconds <= MAX_SECONDS;
+}
+
+gboolean ws_view_check(const struct ws_view *view, const struct ws_view_options *options, GError **error)
+{
+	if (!check_honoured(view, options, error))
+		return FALSE;
+	if (view->needs_function && !options->function)
+		return ws_fail(error, WS_ERROR_USAGE, "the %s view needs --function NAME", view->name);
+	if (!is_duration(options->from) || !is_duration(options->to) || !is_duration(options->step))
+		return ws_fail(error, WS_ERROR_USAGE, "--from, --to and --step take seconds, from 0 to %.0f",
+		               MAX_SECONDS);
+	if (options->to != 0 && options->to <= options->from)
+		return ws_fail(error, WS_ERROR_USAGE, "--to must be later than --from");
+	if (options->spread && options->by != WS_BY_DEFAULT)
+		return ws_fail(error, WS_ERROR_USAGE,
+		               "--spread compares ranks, so it can't be combined with --by");
+	if (options->launchers && options->ranks)
+		return ws_fail(error, WS_ERROR_USAGE,
+		               "launchers have no rank, so give --rank or --launchers");
+	for (const char *const *map = options->source_maps; map && *map; map++) {
+		const char *equals = strchr(*map, '=');
+		if (!equals || equals == *map || !equals[1])
+			return ws_fail(error, WS_ERROR_USAGE, "--source-map takes OLD=NEW, not '%s'", *map);
+	}
+	return TRUE;
+}
+
+bool ws_view_selects(const struct ws_view_request *request, const struct ws_process *process)
+{
+	return !request->chosen_ranks || (process->rank && request->chosen_ranks[process->rank->index]);
+}
+
+static bool *choose_ranks(const ws_job *job, const GArray *numbers, GError **error)
+{
+	g_autoptr(GHashTable) wanted = g_hash_table_new(NULL, NULL);
+	for (guint i = 0; i < numbers->len; i++)
+		ws_numbers_add(wanted, g_array_index(numbers, int, i));
+
+	g_autoptr(GHashTable) present = g_hash_table_new(NULL, NULL);
+	g_autofree bool *chosen = g_new0(bool, job->ranks->len);
+	bool any = false;
+	for (guint i = 0; i < job->ranks->len; i++) {
+		const struct ws_rank *rank = job->ranks->pdata[i];
+		ws_numbers_add(present, rank->number);
+		chosen[i] = g_hash_table_contains(wanted, GINT_TO_POINTER(rank->number));
+		any |= chosen[i];
+	}
+	if (any)
+		return g_steal_pointer(&chosen);
+	g_autofree char *asked = ws_numbers_named(wanted, "rank");
+	g_autofree char *has = job->ranks->len ? ws_numbers_named(present, "rank") : g_strdup("none");
+	ws_fail(error, WS_ERROR_NOT_FOUND, "the run has no %s; it has %s", asked, has);
+	return NULL;
+}
+
+static int64_t time_in_run(const ws_run *run, double seconds)
+{
+	return seconds != 0 ? ws_run_start(run) + llround(seconds * WS_NS_PER_S) : 0;
+}
+
+ws_table *ws_view_table(const struct ws_view *view, const ws_run *run, const struct ws_view_options *options,
+                        GError **error)
+{
+	static const struct ws_view_options defaults;
+	if (!options)
+		options = &defaults;
+	if (!ws_view_check(view, options, error))
+		return NULL;
+
+	g_autoptr(ws_job) job = ws_job_new(run);
+	g_autofree bool *chosen_ranks = options->ranks ? choose_ranks(job, options->ranks, error) : NULL;
+	if (options->ranks && !chosen_ranks)
+		return NULL;
+	struct ws_view_request request = {
+		.run = run,
+		.job = job,
+		.options = options,
+		.chosen_ranks = chosen_ranks,
+		.window = { .from = time_in_run(run, options->from), .to = time_in_run(run, options->to) },
+	};
+	ws_table *table = view->build(&request, error);
+	if (!table)
+		return NULL;
+
+	if (options->top)
+		ws_table_truncate(table, options->top);
+	if (request.window.from && request.window.from >= ws_run_end(run)) {
+		g_autofree char *wall = ws_format_seconds(ws_seconds(ws_run_end(run) - ws_run_start(run)));
+		ws_table_add_note(table, "--from is past the end of the run, which took %s.", wall);
+	}
+	if (!ws_run_is_complete(run))
+		ws_table_add_note(table,
+		                  "The run is incomplete: these figures cover only what was recorded.");
+	return table;
+}

@@ -1,0 +1,13 @@
+// analyze/workers.h: telling the threads that do a rank's work from its helpers.
+#pragma once
+#include "analyze/job.h"
+#include "analyze/states.h"
+
+/**
+ * Given the @times of the job's threads, return a new array that says which of them work.
+ *
+ * A helper is a thread that only waits while another thread of its rank accounts for that stretch of time: an
+ * MPI progress thread, a shell waiting for its child. A wait that nothing else accounts for is what the rank
+ * was doing, so a rank that has any time has a working thread. Launchers never work.
+ */
+bool *ws_find_workers(const ws_job *job, const struct ws_time *times);
