@@ -15,6 +15,7 @@ static int command_help(int argc, char **argv);
 static int command_version(int argc, char **argv);
 
 static const struct command commands[] = {
+	{ "runs", ws_command_runs, "List, tag and remove stored runs" },
 	{ "help", command_help, "Show this list, or a command's options" },
 	{ "--help", command_help, NULL },
 	{ "-h", command_help, NULL },

@@ -10,6 +10,7 @@ typedef struct ws_journal ws_journal;
 /**
  * Start a journal in @folder, which exists and may hold other files; the journal's begin with "journal".
  * @store is an absolute path. @key names the run, and @writer this recorder among the run's.
+ * An earlier journal in @folder is recovered first.
  */
 ws_journal *ws_journal_new(const char *folder, const char *store, const char *key, const char *writer,
                            GError **error);

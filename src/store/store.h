@@ -1,6 +1,7 @@
 // store/store.h: a folder of runs: immutable bundles, and an index that can be rebuilt from them.
 #pragma once
 #include "model/run.h"
+#include "model/table.h"
 
 typedef struct ws_store ws_store;
 
@@ -13,13 +14,34 @@ bool ws_store_is_database(const char *location);
 /** Make the store's folders if need be, and check that bundles can be written. Doesn't touch the index. */
 gboolean ws_store_prepare(const char *path, GError **error);
 
-/** Open the store and bring its index up to date. One that can't be written to still answers. */
+/**
+ * Open the store, which need not exist; nothing is created. Each call below first brings the index up to
+ * date. A store that can't be written to still answers.
+ */
 ws_store *ws_store_open(const char *path, GError **error);
 void ws_store_close(ws_store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ws_store, ws_store_close)
 
-/** Load the run that a user named: a number, a name, "job:ID", a bundle's path, or "last" (also NULL). */
+/**
+ * Load the run that a user named: a number, a name, "job:ID", the path of a bundle or of a run's folder, or
+ * "last" (also NULL). The run outlives the store. No resource is its own ancestor; but in a damaged run, an
+ * id may have no resource and a metric no declaration.
+ */
 ws_run *ws_store_load(ws_store *store, const char *reference, GError **error);
 
-/** Load the run that a journal with @key delivered. */
+/** Load the run that a journal with @key delivered. Its number is 0 if the store's lock couldn't be had. */
 ws_run *ws_store_load_key(ws_store *store, const char *key, GError **error);
+
+/** The runs that meet all @conditions ("KEY OP VALUE"; may be NULL), the newest first. Lists end with NULL.
+ */
+ws_table *ws_store_list(ws_store *store, const char *const *conditions, GError **error);
+
+/** Whether @tag is a "KEY=VALUE" that a condition can find again. Fails with WS_ERROR_USAGE. */
+gboolean ws_store_check_tag(const char *tag, GError **error);
+
+/** Set @tags on a run, or remove those with @keys. If one is refused, nothing changes. */
+gboolean ws_store_tag(ws_store *store, const char *reference, const char *const *tags, GError **error);
+gboolean ws_store_untag(ws_store *store, const char *reference, const char *const *keys, GError **error);
+
+/** Remove runs for good. If one of @references names no run, none is removed. */
+gboolean ws_store_remove(ws_store *store, const char *const *references, GError **error);

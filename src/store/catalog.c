@@ -1,0 +1,226 @@
+// Bundles are read without the lock, which is held only to give numbers and to write. So what is written may
+// be out of date already; but it carries the folder's contents as they were, and the next reader notices.
+#include "store/catalog.h"
+
+#include "model/error.h"
+#include "store/files.h"
+#include "store/folder.h"
+#include "store/layout.h"
+
+struct update {
+	const char *store;
+	const struct ws_index *index;
+	ws_catalog *catalog;
+	GHashTable *indexed; // Folder name to ws_entry. After the scan, those that are left have gone.
+};
+
+void ws_catalog_free(ws_catalog *catalog)
+{
+	if (!catalog)
+		return;
+	g_ptr_array_unref(catalog->entries);
+	g_clear_error(&catalog->not_saved);
+	g_free(catalog);
+}
+
+/** Fails only for an index of a newer version: any other can be done without. */
+static gboolean read_index(struct update *update, const struct ws_index_wants *wants, GError **error)
+{
+	g_autoptr(GError) problem = NULL;
+	g_autoptr(GPtrArray) entries = update->index->read(update->store, NULL, wants, &problem);
+	if (!entries && !g_error_matches(problem, WS_ERROR, WS_ERROR_FORMAT)) {
+		g_clear_error(&problem);
+		g_autoptr(ws_lock) lock = ws_lock_take(update->store, &update->catalog->not_saved);
+		if (lock)
+			entries = update->index->read(update->store, lock, wants, &problem);
+	}
+	if (g_error_matches(problem, WS_ERROR, WS_ERROR_FORMAT)) {
+		g_propagate_error(error, g_steal_pointer(&problem));
+		return FALSE;
+	}
+	while (entries && entries->len > 0) {
+		ws_entry *entry = g_ptr_array_steal_index_fast(entries, entries->len - 1);
+		g_hash_table_replace(update->indexed, entry->folder, entry);
+	}
+	return TRUE;
+}
+
+/** @indexed if the folder called @name is as it says, else a new entry; NULL if there is no run there. */
+static ws_entry *current_entry(const char *store, const char *name, ws_entry *indexed)
+{
+	g_autofree char *path = ws_layout_run(store, name);
+	g_autoptr(GError) problem = NULL;
+	g_autoptr(ws_folder) folder = ws_folder_list(path, &problem);
+	if (folder && folder->bundles->len == 0)
+		return NULL;
+	if (folder && indexed && g_str_equal(folder->contents, indexed->contents))
+		return indexed;
+
+	ws_entry *entry = ws_entry_new(name);
+	entry->number = ws_folder_number(path);
+	if (folder) {
+		entry->contents = g_strdup(folder->contents);
+		entry->moment = folder->modified;
+	}
+	g_autoptr(ws_run) run = folder ? ws_folder_load(folder, &problem) : NULL;
+	if (run)
+		ws_entry_describe(entry, run);
+	else
+		entry->problem = g_strdup(problem->message);
+	return entry;
+}
+
+static void scan_folders(struct update *update, GDir *runs, bool only_new)
+{
+	for (const char *name; (name = g_dir_read_name(runs));) {
+		if (name[0] == '.')
+			continue;
+		ws_entry *indexed = g_hash_table_lookup(update->indexed, name);
+		ws_entry *entry = indexed && only_new ? indexed : current_entry(update->store, name, indexed);
+		if (!entry)
+			continue;
+		if (entry == indexed)
+			g_hash_table_steal(update->indexed, name);
+		else
+			g_hash_table_remove(update->indexed, name);
+		g_ptr_array_add(update->catalog->entries, entry);
+	}
+}
+
+static int compare_newest_first(const void *left, const void *right)
+{
+	const ws_entry *a = *(const ws_entry *const *)left;
+	const ws_entry *b = *(const ws_entry *const *)right;
+	if (a->moment != b->moment)
+		return a->moment > b->moment ? -1 : 1;
+	return g_strcmp0(b->folder, a->folder);
+}
+
+/**
+ * A run copied in from another store may bring a number that is in use. Take it from the newcomer, and
+ * return the numbers in use.
+ */
+static GHashTable *withdraw_repeated_numbers(const struct update *update)
+{
+	GPtrArray *entries = update->catalog->entries;
+	GHashTable *holders = g_hash_table_new(NULL, NULL);
+	for (guint i = entries->len; i > 0; i--) {
+		ws_entry *entry = entries->pdata[i - 1];
+		const ws_entry *holder = g_hash_table_lookup(holders, GSIZE_TO_POINTER(entry->number));
+		if (entry->number != 0 && (!holder || (entry->is_indexed && !holder->is_indexed)))
+			g_hash_table_insert(holders, GSIZE_TO_POINTER(entry->number), entry);
+	}
+	for (guint i = 0; i < entries->len; i++) {
+		ws_entry *entry = entries->pdata[i];
+		if (entry->number == 0 ||
+		    g_hash_table_lookup(holders, GSIZE_TO_POINTER(entry->number)) == entry)
+			continue;
+		// What the index gave has only some attributes, so it can't be written back as it is.
+		ws_entry *whole =
+		        entry->is_indexed ? current_entry(update->store, entry->folder, NULL) : NULL;
+		if (whole) {
+			ws_entry_free(entry);
+			entries->pdata[i] = entry = whole;
+		}
+		entry->number = 0;
+	}
+	return holders;
+}
+
+static gboolean give_numbers(const struct update *update, GHashTable *in_use, ws_lock *lock, GError **error)
+{
+	const GPtrArray *entries = update->catalog->entries;
+	g_autofree char *counter = g_build_filename(update->store, WS_STORE_LAST_NUMBER, NULL);
+	int64_t counted = ws_read_number(counter);
+	int64_t last = counted;
+	for (guint i = 0; i < entries->len; i++)
+		last = MAX(last, ((const ws_entry *)entries->pdata[i])->number);
+	if (last > counted && !ws_write_number(counter, last, error))
+		return FALSE;
+
+	for (guint i = entries->len; i > 0; i--) {
+		ws_entry *entry = entries->pdata[i - 1];
+		if (entry->number != 0)
+			continue;
+		ws_lock_refresh(lock);
+		g_autofree char *path = ws_layout_run(update->store, entry->folder);
+		int64_t given_meanwhile = ws_folder_number(path);
+		if (given_meanwhile != 0 &&
+		    !g_hash_table_contains(in_use, GSIZE_TO_POINTER(given_meanwhile))) {
+			entry->number = given_meanwhile;
+			continue;
+		}
+		// Another user's folder may be closed to us. It is passed over without using up a number.
+		if (access(path, W_OK) != 0)
+			continue;
+		// The counter comes first: a crash in between then skips a number rather than repeats one.
+		last++;
+		if (!ws_write_number(counter, last, error) || !ws_folder_set_number(path, last, error))
+			return FALSE;
+		entry->number = last;
+	}
+	return TRUE;
+}
+
+/** A run that can't be read stays out of the index, so that it is tried again. */
+static bool awaits_indexing(const ws_entry *entry)
+{
+	return !entry->is_indexed && !entry->problem;
+}
+
+static gboolean save(const struct update *update, GHashTable *numbers_in_use, GError **error)
+{
+	const GPtrArray *entries = update->catalog->entries;
+	bool has_changes = g_hash_table_size(update->indexed) > 0;
+	for (guint i = 0; i < entries->len; i++) {
+		const ws_entry *entry = entries->pdata[i];
+		has_changes |= entry->number == 0 || awaits_indexing(entry);
+	}
+	if (!has_changes)
+		return TRUE;
+
+	g_autoptr(ws_lock) lock = ws_lock_take(update->store, error);
+	if (!lock || !give_numbers(update, numbers_in_use, lock, error))
+		return FALSE;
+
+	g_autoptr(GPtrArray) changed = g_ptr_array_new();
+	for (guint i = entries->len; i > 0; i--) {
+		ws_entry *entry = entries->pdata[i - 1];
+		if (entry->number != 0 && awaits_indexing(entry))
+			g_ptr_array_add(changed, entry);
+	}
+	g_autoptr(GPtrArray) gone = g_ptr_array_new();
+	GHashTableIter iterator;
+	g_hash_table_iter_init(&iterator, update->indexed);
+	for (void *name; g_hash_table_iter_next(&iterator, &name, NULL);)
+		g_ptr_array_add(gone, name);
+	return update->index->write(update->store, lock, changed, gone, error);
+}
+
+ws_catalog *ws_catalog_read(const char *store, const struct ws_index *index,
+                            const struct ws_catalog_request *request, GError **error)
+{
+	g_autoptr(ws_catalog) catalog = g_new0(ws_catalog, 1);
+	catalog->entries = g_ptr_array_new_with_free_func((GDestroyNotify)ws_entry_free);
+	g_autofree char *runs_path = ws_layout_run(store, NULL);
+	g_autoptr(GError) problem = NULL;
+	g_autoptr(GDir) runs = g_dir_open(runs_path, 0, &problem);
+	if (g_error_matches(problem, G_FILE_ERROR, G_FILE_ERROR_NOENT))
+		return g_steal_pointer(&catalog);
+	if (!runs) {
+		g_propagate_error(error, g_steal_pointer(&problem));
+		return NULL;
+	}
+
+	g_autoptr(GHashTable) indexed =
+	        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)ws_entry_free);
+	struct update update = { .store = store, .index = index, .catalog = catalog, .indexed = indexed };
+	if (!read_index(&update, &request->wants, error))
+		return NULL;
+	scan_folders(&update, runs, request->only_new);
+	g_ptr_array_sort(catalog->entries, compare_newest_first);
+	g_autoptr(GHashTable) numbers_in_use = withdraw_repeated_numbers(&update);
+	if (!catalog->not_saved) // Having waited for the lock in vain once is enough.
+		save(&update, numbers_in_use, &catalog->not_saved);
+	return g_steal_pointer(&catalog);
+}

@@ -1,0 +1,222 @@
+#include "store/columns.h"
+
+#include <math.h>
+
+// A reference to an id or a text: none, one that is spelled out now, or FIRST_KNOWN plus its number.
+enum {
+	NONE,
+	NEW,
+	FIRST_KNOWN,
+};
+
+// A value is most often a whole number of ones, thousandths, millionths or billionths.
+static const double scales[] = { 1, 1e3, 1e6, 1e9 };
+#define SCALES ((int)G_N_ELEMENTS(scales))
+
+// How a value is coded. Below these, the index of its scale.
+enum {
+	CODED_AS_DELTA = SCALES,
+	CODED_AS_BITS,
+};
+
+static uint64_t bits_of(double value)
+{
+	uint64_t bits;
+	memcpy(&bits, &value, sizeof(bits));
+	return bits;
+}
+
+static double unscale(int64_t whole, int scale)
+{
+	return (double)whole / scales[scale];
+}
+
+static bool fits_scale(double value, int scale, int64_t *whole)
+{
+	double scaled = value * scales[scale];
+	if (isnan(scaled) || fabs(scaled) > 0x1p62)
+		return false;
+	*whole = llround(scaled);
+	return bits_of(unscale(*whole, scale)) == bits_of(value);
+}
+
+void ws_column_writer_init(ws_column_writer *writer)
+{
+	*writer = (ws_column_writer){
+		.scale = -1,
+		.ids = g_hash_table_new(NULL, NULL),
+		.texts = g_hash_table_new(g_str_hash, g_str_equal),
+	};
+	for (int i = 0; i < WS_BLOCK_COLUMNS; i++)
+		writer->columns[i] = g_byte_array_new();
+}
+
+void ws_column_writer_clear(ws_column_writer *writer)
+{
+	for (int i = 0; i < WS_BLOCK_COLUMNS; i++)
+		g_byte_array_unref(writer->columns[i]);
+	g_hash_table_unref(writer->ids);
+	g_hash_table_unref(writer->texts);
+}
+
+void ws_write_implied_id(ws_column_writer *writer, ws_id id)
+{
+	size_t reference = FIRST_KNOWN + writer->id_count++;
+	g_hash_table_insert(writer->ids, GSIZE_TO_POINTER(id), GSIZE_TO_POINTER(reference));
+}
+
+void ws_write_id(ws_column_writer *writer, enum ws_block_column column, ws_id id)
+{
+	size_t reference = GPOINTER_TO_SIZE(g_hash_table_lookup(writer->ids, GSIZE_TO_POINTER(id)));
+	if (id != WS_RUN && reference == NONE) {
+		reference = NEW;
+		ws_put_fixed(writer->columns[WS_COLUMN_NEW_IDS], id, sizeof(id));
+		ws_write_implied_id(writer, id);
+	}
+	ws_put_unsigned(writer->columns[column], reference);
+}
+
+void ws_write_text(ws_column_writer *writer, enum ws_block_column column, const char *text)
+{
+	size_t reference = text ? GPOINTER_TO_SIZE(g_hash_table_lookup(writer->texts, text)) : NONE;
+	if (text && reference == NONE) {
+		reference = NEW;
+		ws_put_string(writer->columns[WS_COLUMN_NEW_TEXTS], text);
+		size_t next_time = FIRST_KNOWN + g_hash_table_size(writer->texts);
+		g_hash_table_insert(writer->texts, (char *)text, GSIZE_TO_POINTER(next_time));
+	}
+	ws_put_unsigned(writer->columns[column], reference);
+}
+
+void ws_write_delta(ws_column_writer *writer, enum ws_block_column column, int64_t number)
+{
+	ws_put_signed(writer->columns[column], ws_wrapping_subtract(number, writer->previous[column]));
+	writer->previous[column] = number;
+}
+
+void ws_write_value(ws_column_writer *writer, double value, bool continues)
+{
+	GByteArray *codings = writer->columns[WS_COLUMN_VALUE_CODING];
+	int64_t whole;
+	if (continues && writer->scale >= 0 && fits_scale(value, writer->scale, &whole)) {
+		ws_put_unsigned(codings, CODED_AS_DELTA);
+		ws_write_delta(writer, WS_COLUMN_VALUE, whole);
+		return;
+	}
+	for (int scale = 0; scale < SCALES; scale++) {
+		if (fits_scale(value, scale, &whole)) {
+			ws_put_unsigned(codings, scale);
+			writer->scale = scale;
+			writer->previous[WS_COLUMN_VALUE] = 0;
+			ws_write_delta(writer, WS_COLUMN_VALUE, whole);
+			return;
+		}
+	}
+	ws_put_unsigned(codings, CODED_AS_BITS);
+	ws_put_fixed(writer->columns[WS_COLUMN_VALUE], bits_of(value), sizeof(value));
+	writer->scale = -1;
+}
+
+GByteArray *ws_column_writer_join(const ws_column_writer *writer)
+{
+	GByteArray *joined = g_byte_array_new();
+	for (int i = 0; i < WS_BLOCK_COLUMNS; i++) {
+		ws_put_unsigned(joined, writer->columns[i]->len);
+		g_byte_array_append(joined, writer->columns[i]->data, writer->columns[i]->len);
+	}
+	return joined;
+}
+
+void ws_column_reader_init(ws_column_reader *reader, const uint8_t *joined, size_t size)
+{
+	*reader = (ws_column_reader){
+		.scale = -1,
+		.ids = g_array_new(FALSE, FALSE, sizeof(ws_id)),
+		.texts = g_ptr_array_new(),
+	};
+	struct ws_cursor all = { .next = joined, .end = joined + size };
+	for (int i = 0; i < WS_BLOCK_COLUMNS; i++) {
+		uint64_t length = ws_take_unsigned(&all);
+		const uint8_t *start = all.next;
+		ws_take_bytes(&all, length);
+		reader->columns[i] =
+		        (struct ws_cursor){ .next = start, .end = all.next, .failed = all.failed };
+	}
+}
+
+void ws_column_reader_clear(ws_column_reader *reader)
+{
+	g_array_unref(reader->ids);
+	g_ptr_array_unref(reader->texts);
+}
+
+bool ws_column_reader_failed(const ws_column_reader *reader)
+{
+	bool failed = false;
+	for (int i = 0; i < WS_BLOCK_COLUMNS; i++)
+		failed |= reader->columns[i].failed;
+	return failed;
+}
+
+void ws_read_implied_id(ws_column_reader *reader, ws_id id)
+{
+	g_array_append_val(reader->ids, id);
+}
+
+ws_id ws_read_id(ws_column_reader *reader, enum ws_block_column column)
+{
+	uint64_t reference = ws_take_unsigned(&reader->columns[column]);
+	if (reference == NONE)
+		return WS_RUN;
+	if (reference == NEW) {
+		ws_id id = ws_take_fixed(&reader->columns[WS_COLUMN_NEW_IDS], sizeof(id));
+		ws_read_implied_id(reader, id);
+		return id;
+	}
+	if (reference - FIRST_KNOWN < reader->ids->len)
+		return g_array_index(reader->ids, ws_id, reference - FIRST_KNOWN);
+	reader->columns[column].failed = true;
+	return WS_RUN;
+}
+
+const char *ws_read_text(ws_column_reader *reader, enum ws_block_column column)
+{
+	uint64_t reference = ws_take_unsigned(&reader->columns[column]);
+	if (reference == NONE)
+		return NULL;
+	if (reference == NEW) {
+		const char *text = ws_take_string(&reader->columns[WS_COLUMN_NEW_TEXTS]);
+		g_ptr_array_add(reader->texts, (char *)text);
+		return text;
+	}
+	if (reference - FIRST_KNOWN < reader->texts->len)
+		return reader->texts->pdata[reference - FIRST_KNOWN];
+	reader->columns[column].failed = true;
+	return NULL;
+}
+
+int64_t ws_read_delta(ws_column_reader *reader, enum ws_block_column column)
+{
+	int64_t delta = ws_take_signed(&reader->columns[column]);
+	reader->previous[column] = ws_wrapping_add(reader->previous[column], delta);
+	return reader->previous[column];
+}
+
+double ws_read_value(ws_column_reader *reader)
+{
+	uint64_t coding = ws_take_unsigned(&reader->columns[WS_COLUMN_VALUE_CODING]);
+	if (coding == CODED_AS_BITS) {
+		uint64_t bits = ws_take_fixed(&reader->columns[WS_COLUMN_VALUE], sizeof(bits));
+		double value;
+		memcpy(&value, &bits, sizeof(value));
+		return value;
+	}
+	if (coding < SCALES) {
+		reader->scale = (int)coding;
+		reader->previous[WS_COLUMN_VALUE] = 0;
+	} else if (coding != CODED_AS_DELTA || reader->scale < 0) {
+		reader->columns[WS_COLUMN_VALUE_CODING].failed = true;
+		return NAN;
+	}
+	return unscale(ws_read_delta(reader, WS_COLUMN_VALUE), reader->scale);
+}

@@ -1,0 +1,72 @@
+// store/columns.h: the inside of a block. Like values lie side by side, which is what makes them compress.
+#pragma once
+#include "model/model.h"
+#include "store/bytes.h"
+
+/** Every kind of row draws on the same columns; those that it doesn't use stay empty. Part of the format. */
+enum ws_block_column {
+	WS_COLUMN_NEW_IDS,
+	WS_COLUMN_NEW_TEXTS,
+	WS_COLUMN_NAME,
+	WS_COLUMN_TEXT,
+	WS_COLUMN_COUNT,
+	WS_COLUMN_OWNER,
+	WS_COLUMN_OTHER,
+	WS_COLUMN_START,
+	WS_COLUMN_DURATION,
+	WS_COLUMN_VALUE_CODING,
+	WS_COLUMN_VALUE,
+	WS_COLUMN_ARGUMENT, // The first of WS_EVENT_ARGUMENTS.
+	WS_BLOCK_COLUMNS = WS_COLUMN_ARGUMENT + WS_EVENT_ARGUMENTS,
+};
+
+typedef struct ws_column_writer {
+	GByteArray *columns[WS_BLOCK_COLUMNS];
+	int64_t previous[WS_BLOCK_COLUMNS];
+	int scale; // Of the previous value; -1 if it had none.
+	GHashTable *ids;
+	size_t id_count;
+	GHashTable *texts; // The keys are borrowed.
+} ws_column_writer;
+
+void ws_column_writer_init(ws_column_writer *writer);
+void ws_column_writer_clear(ws_column_writer *writer);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ws_column_writer, ws_column_writer_clear)
+
+/** Ids and texts are spelled out once in a block, and numbered after that. @text may be NULL. */
+void ws_write_id(ws_column_writer *writer, enum ws_block_column column, ws_id id);
+void ws_write_text(ws_column_writer *writer, enum ws_block_column column, const char *text);
+
+/** Number an id that the reader works out for itself, and passes to ws_read_implied_id(). */
+void ws_write_implied_id(ws_column_writer *writer, ws_id id);
+
+/** Write the difference from the column's previous number. */
+void ws_write_delta(ws_column_writer *writer, enum ws_block_column column, int64_t number);
+
+/** Write any double, bit for bit. With @continues, it is expected to lie close to the previous one. */
+void ws_write_value(ws_column_writer *writer, double value, bool continues);
+
+/** The columns, each after its size. */
+GByteArray *ws_column_writer_join(const ws_column_writer *writer);
+
+typedef struct ws_column_reader {
+	struct ws_cursor columns[WS_BLOCK_COLUMNS];
+	int64_t previous[WS_BLOCK_COLUMNS];
+	int scale;
+	GArray *ids;
+	GPtrArray *texts;
+} ws_column_reader;
+
+/** @joined must outlive the reader, and the texts that it gives. */
+void ws_column_reader_init(ws_column_reader *reader, const uint8_t *joined, size_t size);
+void ws_column_reader_clear(ws_column_reader *reader);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ws_column_reader, ws_column_reader_clear)
+
+/** Whether anything read so far was malformed, and so not to be used. */
+bool ws_column_reader_failed(const ws_column_reader *reader);
+
+ws_id ws_read_id(ws_column_reader *reader, enum ws_block_column column);
+void ws_read_implied_id(ws_column_reader *reader, ws_id id);
+const char *ws_read_text(ws_column_reader *reader, enum ws_block_column column);
+int64_t ws_read_delta(ws_column_reader *reader, enum ws_block_column column);
+double ws_read_value(ws_column_reader *reader);

@@ -1,0 +1,167 @@
+// Each function mirrors one in encode.c. Fields are read a statement each, since their order matters and
+// that of an initialiser isn't defined.
+#include "store/codec.h"
+
+#include "store/columns.h"
+
+struct decoder {
+	ws_column_reader *reader;
+	GPtrArray *names;
+	GArray *focus;
+	ws_batch *description;
+	const struct ws_visitor *visitor;
+};
+
+static const char *read_name(struct decoder *decoder)
+{
+	uint64_t number = ws_take_unsigned(&decoder->reader->columns[WS_COLUMN_NAME]);
+	return number < decoder->names->len ? decoder->names->pdata[number] : NULL;
+}
+
+static bool decode_anchor(struct decoder *decoder)
+{
+	struct ws_anchor anchor;
+	anchor.counter = ws_read_delta(decoder->reader, WS_COLUMN_COUNT);
+	anchor.monotonic = ws_read_delta(decoder->reader, WS_COLUMN_DURATION);
+	anchor.utc = ws_read_delta(decoder->reader, WS_COLUMN_START);
+	if (ws_column_reader_failed(decoder->reader))
+		return false;
+	g_array_append_val(decoder->description->anchors, anchor);
+	return true;
+}
+
+static bool decode_metric(struct decoder *decoder)
+{
+	const char *name = ws_read_text(decoder->reader, WS_COLUMN_NAME);
+	const char *unit = ws_read_text(decoder->reader, WS_COLUMN_TEXT);
+	uint64_t kind = ws_take_unsigned(&decoder->reader->columns[WS_COLUMN_COUNT]);
+	if (!name || !unit || kind > WS_COUNTER || ws_column_reader_failed(decoder->reader))
+		return false;
+	ws_batch_metric(decoder->description, name, unit, kind);
+	return true;
+}
+
+/** The id isn't stored but hashed again from the parent's, so no file can make a resource its own ancestor.
+ */
+static bool decode_resource(struct decoder *decoder)
+{
+	ws_id parent = ws_read_id(decoder->reader, WS_COLUMN_OWNER);
+	ws_id target = ws_read_id(decoder->reader, WS_COLUMN_OTHER);
+	const char *type = ws_read_text(decoder->reader, WS_COLUMN_NAME);
+	const char *name = ws_read_text(decoder->reader, WS_COLUMN_TEXT);
+	if (!type || !name || ws_column_reader_failed(decoder->reader))
+		return false;
+	ws_read_implied_id(decoder->reader,
+	                   ws_batch_instance(decoder->description, parent, type, name, target));
+	return true;
+}
+
+static bool decode_attribute(struct decoder *decoder)
+{
+	ws_id resource = ws_read_id(decoder->reader, WS_COLUMN_OWNER);
+	ws_id link = ws_read_id(decoder->reader, WS_COLUMN_OTHER);
+	const char *key = ws_read_text(decoder->reader, WS_COLUMN_NAME);
+	const char *value = ws_read_text(decoder->reader, WS_COLUMN_TEXT);
+	if (!key || ws_column_reader_failed(decoder->reader))
+		return false;
+	if (link != WS_RUN)
+		ws_batch_link(decoder->description, resource, key, link);
+	else
+		ws_batch_attribute(decoder->description, resource, key, value);
+	return true;
+}
+
+static bool read_focus(struct decoder *decoder, struct ws_result *result)
+{
+	uint64_t size = ws_take_unsigned(&decoder->reader->columns[WS_COLUMN_COUNT]);
+	const struct ws_cursor *others = &decoder->reader->columns[WS_COLUMN_OTHER];
+	if (size > (uint64_t)(others->end - others->next) + 1) // Each but the first takes a byte there.
+		return false;
+	if (size > decoder->focus->len)
+		g_array_set_size(decoder->focus, size);
+
+	ws_id *focus = (ws_id *)decoder->focus->data;
+	for (size_t i = 0; i < size; i++)
+		focus[i] = ws_read_id(decoder->reader, i == 0 ? WS_COLUMN_OWNER : WS_COLUMN_OTHER);
+	result->focus = focus;
+	result->focus_size = size;
+	return true;
+}
+
+static bool decode_result(struct decoder *decoder)
+{
+	struct ws_result result;
+	result.metric = read_name(decoder);
+	result.tool = ws_read_text(decoder->reader, WS_COLUMN_TEXT);
+	if (!read_focus(decoder, &result))
+		return false;
+	result.start = ws_read_delta(decoder->reader, WS_COLUMN_START);
+	result.end = ws_wrapping_add(result.start, ws_read_delta(decoder->reader, WS_COLUMN_DURATION));
+	result.value = ws_read_value(decoder->reader);
+	if (!result.metric || ws_column_reader_failed(decoder->reader))
+		return false;
+	decoder->visitor->result(&result, decoder->visitor->data);
+	return true;
+}
+
+static bool decode_event(struct decoder *decoder)
+{
+	struct ws_event event;
+	event.kind = read_name(decoder);
+	event.thread = ws_read_id(decoder->reader, WS_COLUMN_OWNER);
+	event.resource = ws_read_id(decoder->reader, WS_COLUMN_OTHER);
+	event.start = ws_read_delta(decoder->reader, WS_COLUMN_START);
+	event.duration = ws_read_delta(decoder->reader, WS_COLUMN_DURATION);
+	for (int i = 0; i < WS_EVENT_ARGUMENTS; i++)
+		event.arguments[i] = ws_read_delta(decoder->reader, WS_COLUMN_ARGUMENT + i);
+	if (!event.kind || ws_column_reader_failed(decoder->reader))
+		return false;
+	decoder->visitor->event(&event, decoder->visitor->data);
+	return true;
+}
+
+static bool decode_point(struct decoder *decoder)
+{
+	struct ws_point point;
+	point.metric = read_name(decoder);
+	point.resource = ws_read_id(decoder->reader, WS_COLUMN_OWNER);
+	point.time = ws_read_delta(decoder->reader, WS_COLUMN_START);
+	point.value = ws_read_value(decoder->reader);
+	if (!point.metric || ws_column_reader_failed(decoder->reader))
+		return false;
+	decoder->visitor->point(&point, decoder->visitor->data);
+	return true;
+}
+
+static bool (*const decoders[WS_BLOCK_KINDS])(struct decoder *decoder) = {
+	[WS_BLOCK_ANCHORS] = decode_anchor,     [WS_BLOCK_METRICS] = decode_metric,
+	[WS_BLOCK_RESOURCES] = decode_resource, [WS_BLOCK_ATTRIBUTES] = decode_attribute,
+	[WS_BLOCK_RESULTS] = decode_result,     [WS_BLOCK_EVENTS] = decode_event,
+	[WS_BLOCK_POINTS] = decode_point,
+};
+
+bool ws_decode_block(const struct ws_block *block, const GByteArray *columns, const struct ws_row_sink *sink)
+{
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	for (struct ws_cursor cursor = block->names; cursor.next < cursor.end;) {
+		g_ptr_array_add(names, (char *)ws_take_string(&cursor));
+		if (cursor.failed)
+			return false;
+	}
+
+	g_auto(ws_column_reader) reader;
+	ws_column_reader_init(&reader, columns->data, columns->len);
+	g_autoptr(GArray) focus = g_array_new(FALSE, FALSE, sizeof(ws_id));
+	struct decoder decoder = {
+		.reader = &reader,
+		.names = names,
+		.focus = focus,
+		.description = sink->description,
+		.visitor = sink->visitor,
+	};
+	for (uint64_t row = 0; row < block->rows; row++) {
+		if (!decoders[block->kind](&decoder))
+			return false;
+	}
+	return true;
+}

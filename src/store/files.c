@@ -1,0 +1,114 @@
+#include "store/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "model/error.h"
+
+ssize_t ws_read_at(int fd, void *bytes, size_t size, off_t offset)
+{
+	size_t done = 0;
+	while (done < size) {
+		ssize_t count =
+		        TEMP_FAILURE_RETRY(pread(fd, (char *)bytes + done, size - done, offset + done));
+		if (count < 0)
+			return -1;
+		if (count == 0)
+			break;
+		done += count;
+	}
+	return (ssize_t)done;
+}
+
+bool ws_write_at(int fd, const void *bytes, size_t size, off_t offset)
+{
+	size_t done = 0;
+	while (done < size) {
+		ssize_t count = TEMP_FAILURE_RETRY(
+		        pwrite(fd, (const char *)bytes + done, size - done, offset + done));
+		if (count < 0)
+			return false;
+		done += count;
+	}
+	return true;
+}
+
+gboolean ws_draft_begin(ws_draft *draft, const char *path, GError **error)
+{
+	g_autofree char *folder = g_path_get_dirname(path);
+	g_autofree char *hidden_path = g_build_filename(folder, ".draft-XXXXXX", NULL);
+	int fd = g_mkstemp_full(hidden_path, O_WRONLY | O_CLOEXEC, 0666);
+	if (fd < 0)
+		return ws_fail_errno(error, "can't write in %s", folder);
+	*draft = (ws_draft){ .path = g_strdup(path), .hidden_path = g_steal_pointer(&hidden_path), .fd = fd };
+	return TRUE;
+}
+
+gboolean ws_draft_add(ws_draft *draft, const void *bytes, size_t size, GError **error)
+{
+	if (!ws_write_at(draft->fd, bytes, size, draft->size))
+		return ws_fail_errno(error, "can't write %s", draft->path);
+	draft->size += (off_t)size;
+	return TRUE;
+}
+
+gboolean ws_draft_publish(ws_draft *draft, GError **error)
+{
+	// NFS reports a full disk or quota only on closing.
+	int closed = close(draft->fd);
+	draft->fd = -1;
+	if (closed != 0 || rename(draft->hidden_path, draft->path) != 0)
+		return ws_fail_errno(error, "can't write %s", draft->path);
+	g_clear_pointer(&draft->hidden_path, g_free);
+	return TRUE;
+}
+
+void ws_draft_clear(ws_draft *draft)
+{
+	if (draft->hidden_path) {
+		if (draft->fd >= 0)
+			close(draft->fd);
+		unlink(draft->hidden_path);
+	}
+	g_clear_pointer(&draft->hidden_path, g_free);
+	g_clear_pointer(&draft->path, g_free);
+}
+
+gboolean ws_replace_file(const char *path, const void *bytes, size_t size, GError **error)
+{
+	g_auto(ws_draft) draft = { 0 };
+	return ws_draft_begin(&draft, path, error) && ws_draft_add(&draft, bytes, size, error) &&
+	       ws_draft_publish(&draft, error);
+}
+
+gint64 ws_read_number(const char *path)
+{
+	g_autofree char *text = NULL;
+	gint64 number = 0;
+	if (g_file_get_contents(path, &text, NULL, NULL))
+		g_ascii_string_to_signed(g_strchomp(text), 10, 1, G_MAXINT64 / 2, &number, NULL);
+	return number;
+}
+
+gboolean ws_write_number(const char *path, gint64 number, GError **error)
+{
+	g_autofree char *text = g_strdup_printf("%" G_GINT64_FORMAT "\n", number);
+	return ws_replace_file(path, text, strlen(text), error);
+}
+
+static int remove_one(const char *path, G_GNUC_UNUSED const struct stat *status, G_GNUC_UNUSED int type,
+                      G_GNUC_UNUSED struct FTW *position)
+{
+	return remove(path);
+}
+
+gboolean ws_remove_tree(const char *path, GError **error)
+{
+	const int open_folders = 8;
+	if (nftw(path, remove_one, open_folders, FTW_DEPTH | FTW_PHYS) != 0)
+		return ws_fail_errno(error, "can't remove %s", path);
+	return TRUE;
+}

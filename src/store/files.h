@@ -1,0 +1,41 @@
+// store/files.h: reading and writing whole pieces of files. Functions without a GError leave errno.
+#pragma once
+#include <glib.h>
+#include <stdbool.h>
+#include <sys/types.h>
+#include <unistd.h>
+
+/** A descriptor that is closed with its scope; -1 for none. */
+typedef int ws_fd;
+G_DEFINE_AUTO_CLEANUP_FREE_FUNC(ws_fd, close, -1)
+
+/** Returns the bytes read, fewer than @size only at the end of the file, or -1. */
+ssize_t ws_read_at(int fd, void *bytes, size_t size, off_t offset);
+bool ws_write_at(int fd, const void *bytes, size_t size, off_t offset);
+
+/**
+ * A file that nobody sees until it is whole: it is written under a hidden name in its final folder, and
+ * removed unless it is published. Nothing is forced to disk, which could hold up the end of a job.
+ */
+typedef struct ws_draft {
+	char *path;
+	char *hidden_path;
+	int fd;
+	off_t size;
+} ws_draft;
+
+gboolean ws_draft_begin(ws_draft *draft, const char *path, GError **error);
+gboolean ws_draft_add(ws_draft *draft, const void *bytes, size_t size, GError **error);
+gboolean ws_draft_publish(ws_draft *draft, GError **error);
+void ws_draft_clear(ws_draft *draft);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ws_draft, ws_draft_clear)
+
+/** Write a whole file by way of a draft. */
+gboolean ws_replace_file(const char *path, const void *bytes, size_t size, GError **error);
+
+/** The positive number that the file at @path holds, or 0. */
+gint64 ws_read_number(const char *path);
+gboolean ws_write_number(const char *path, gint64 number, GError **error);
+
+/** Remove @path and all under it, without following symbolic links. */
+gboolean ws_remove_tree(const char *path, GError **error);

@@ -1,0 +1,142 @@
+#include "store/folder.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#include "model/error.h"
+#include "model/names.h"
+#include "store/bundle.h"
+#include "store/files.h"
+#include "store/layout.h"
+#include "store/reader.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DIR, closedir)
+
+void ws_folder_free(ws_folder *folder)
+{
+	if (!folder)
+		return;
+	g_free(folder->path);
+	g_ptr_array_unref(folder->bundles);
+	g_free(folder->tag_changes);
+	g_free(folder->contents);
+	g_free(folder);
+}
+
+static int compare_names(const void *left, const void *right)
+{
+	return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+static gboolean read_tag_changes(const char *folder, char **changes, GError **error)
+{
+	g_autofree char *path = g_build_filename(folder, WS_RUN_TAGS, NULL);
+	return !g_file_test(path, G_FILE_TEST_EXISTS) || g_file_get_contents(path, changes, NULL, error);
+}
+
+static gboolean list_files(ws_folder *folder, GString *contents, GError **error)
+{
+	g_autoptr(DIR) stream = opendir(folder->path);
+	if (!stream)
+		return errno == ENOENT || errno == ENOTDIR ||
+		       ws_fail_errno(error, "can't read %s", folder->path);
+
+	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+	bool has_tags = false;
+	for (const struct dirent *file; (file = readdir(stream));) {
+		has_tags |= g_str_equal(file->d_name, WS_RUN_TAGS);
+		if (file->d_name[0] != '.' && g_str_has_suffix(file->d_name, WS_BUNDLE_SUFFIX))
+			g_ptr_array_add(names, g_strdup(file->d_name));
+	}
+	g_ptr_array_sort(names, compare_names);
+
+	for (guint i = 0; i < names->len; i++) {
+		const char *name = names->pdata[i];
+		struct stat status;
+		if (fstatat(dirfd(stream), name, &status, 0) != 0)
+			return ws_fail_errno(error, "can't read %s/%s", folder->path, name);
+		int64_t modified =
+		        (int64_t)((uint64_t)status.st_mtim.tv_sec * WS_NS_PER_S + status.st_mtim.tv_nsec);
+		folder->modified = i == 0 ? modified : MIN(folder->modified, modified);
+		g_string_append_printf(contents, "%s %jd %" PRId64 "\n", name, (intmax_t)status.st_size,
+		                       modified);
+		g_ptr_array_add(folder->bundles, g_build_filename(folder->path, name, NULL));
+	}
+	return !has_tags || read_tag_changes(folder->path, &folder->tag_changes, error);
+}
+
+ws_folder *ws_folder_list(const char *path, GError **error)
+{
+	g_autoptr(ws_folder) folder = g_new0(ws_folder, 1);
+	folder->path = g_strdup(path);
+	folder->bundles = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GString) contents = g_string_new(NULL);
+	if (!list_files(folder, contents, error))
+		return NULL;
+
+	// The tags' text rather than their time: two changes can fall in one tick of the file system's clock.
+	folder->contents = g_strconcat(contents->str, folder->tag_changes, NULL);
+	return g_steal_pointer(&folder);
+}
+
+/** The tags file has a change on each line, %-escaped. The last about a key stands. */
+static void apply_tag_changes(ws_run *run, const char *changes)
+{
+	g_autoptr(ws_batch) batch = ws_batch_new();
+	g_auto(GStrv) lines = g_strsplit(changes, "\n", -1);
+	for (char **line = lines; *line; line++) {
+		g_autofree char *change = g_uri_unescape_string(*line, NULL);
+		if (!change || !*change)
+			continue;
+		g_auto(GStrv) parts = g_strsplit(change, "=", 2);
+		g_autofree char *key = g_strconcat(WS_KEY_TAG_PREFIX, parts[0], NULL);
+		ws_batch_attribute(batch, WS_RUN, key, parts[1]);
+	}
+	ws_run_describe(run, batch);
+}
+
+ws_run *ws_folder_load(const ws_folder *folder, GError **error)
+{
+	if (folder->bundles->len == 0) {
+		ws_fail(error, WS_ERROR_NOT_FOUND, "there are no bundles in %s", folder->path);
+		return NULL;
+	}
+	ws_run *run = ws_read_bundles(folder->bundles, error);
+	if (run && folder->tag_changes)
+		apply_tag_changes(run, folder->tag_changes);
+	return run;
+}
+
+int64_t ws_folder_number(const char *path)
+{
+	g_autofree char *file = g_build_filename(path, WS_RUN_NUMBER, NULL);
+	return ws_read_number(file);
+}
+
+gboolean ws_folder_set_number(const char *path, int64_t number, GError **error)
+{
+	g_autofree char *file = g_build_filename(path, WS_RUN_NUMBER, NULL);
+	return ws_write_number(file, number, error);
+}
+
+gboolean ws_folder_change_tags(const char *path, const char *const *changes, GError **error)
+{
+	g_autofree char *earlier = NULL;
+	if (!read_tag_changes(path, &earlier, error))
+		return FALSE;
+	g_autoptr(GString) text = g_string_new(earlier);
+	if (text->len > 0 && text->str[text->len - 1] != '\n')
+		g_string_append_c(text, '\n');
+	for (; *changes; changes++) {
+		g_string_append_uri_escaped(text, *changes, "= ", FALSE);
+		g_string_append_c(text, '\n');
+	}
+
+	// Forced to disk, unlike the rest: no job is waiting, and nothing else records these.
+	g_autofree char *file = g_build_filename(path, WS_RUN_TAGS, NULL);
+	return g_file_set_contents_full(file, text->str, (gssize)text->len,
+	                                G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, 0666,
+	                                error);
+}

@@ -1,0 +1,21 @@
+// store/layout.h: where things are in a store.
+#pragma once
+#include <glib.h>
+
+#define WS_STORE_RUNS "runs"               // A folder for each run.
+#define WS_STORE_LAST_NUMBER "last-number" // The highest number ever given to a run.
+#define WS_STORE_INDEX "index.sqlite"
+#define WS_STORE_LOCK "lock"
+
+// In a run's folder, beside its bundles.
+#define WS_RUN_NUMBER "number"
+#define WS_RUN_TAGS "tags"
+
+/** Any @text as a file name of its own: never hidden, never a path, and short enough to be added to. */
+char *ws_layout_name(const char *text);
+
+/** The path of the run folder called @name. */
+char *ws_layout_run(const char *store, const char *name);
+
+/** Make the store's folders and, unless @name is NULL, the run folder called that. */
+gboolean ws_layout_create(const char *store, const char *name, GError **error);

@@ -1,0 +1,8 @@
+// store/listing.h: the table of a store's runs.
+#pragma once
+#include "model/table.h"
+#include "store/index.h"
+
+/** As ws_store_list(), for the store at @store. */
+ws_table *ws_list_runs(const char *store, const struct ws_index *index, const char *const *conditions,
+                       GError **error);

@@ -1,0 +1,251 @@
+#include "store/store.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "model/error.h"
+#include "model/names.h"
+#include "store/bundle.h"
+#include "store/catalog.h"
+#include "store/condition.h"
+#include "store/files.h"
+#include "store/folder.h"
+#include "store/layout.h"
+#include "store/listing.h"
+#include "store/reader.h"
+
+#define LAST "last"
+#define JOB_PREFIX "job:"
+#define JOB_KEY "job.id"
+
+struct ws_store {
+	char *path;
+	const struct ws_index *index;
+};
+
+ws_store *ws_store_open(const char *path, GError **error)
+{
+	struct stat status;
+	bool exists = stat(path, &status) == 0;
+	if (!exists && errno != ENOENT) {
+		ws_fail_errno(error, "can't open the store %s", path);
+		return NULL;
+	}
+	if (exists && !S_ISDIR(status.st_mode)) {
+		ws_fail(error, WS_ERROR_FAILED, "the store %s is not a folder", path);
+		return NULL;
+	}
+	ws_store *store = g_new0(ws_store, 1);
+	store->path = g_strdup(path);
+	store->index = &ws_sqlite_index;
+	return store;
+}
+
+void ws_store_close(ws_store *store)
+{
+	if (!store)
+		return;
+	g_free(store->path);
+	g_free(store);
+}
+
+/** A catalog with what references are matched against. */
+static ws_catalog *read_catalog(const ws_store *store, GError **error)
+{
+	static const char *const keys[] = { WS_KEY_NAME, JOB_KEY, NULL };
+	struct ws_catalog_request request = { .wants = { .attributes = keys, .tags = true } };
+	return ws_catalog_read(store->path, store->index, &request, error);
+}
+
+/** The folders are the truth, so a failure here loses nothing: the next command catches up. */
+static void update_index(const ws_store *store, bool only_new)
+{
+	struct ws_catalog_request request = { .only_new = only_new };
+	ws_catalog_free(ws_catalog_read(store->path, store->index, &request, NULL));
+}
+
+static bool is_meant(const ws_entry *entry, const char *reference)
+{
+	if (g_str_equal(reference, LAST))
+		return true;
+	gint64 number;
+	if (g_ascii_string_to_signed(reference, 10, 0, G_MAXINT64, &number, NULL))
+		return number != 0 && entry->number == number;
+	if (g_str_has_prefix(reference, JOB_PREFIX))
+		return g_strcmp0(g_hash_table_lookup(entry->attributes, JOB_KEY),
+		                 reference + strlen(JOB_PREFIX)) == 0;
+	return g_strcmp0(g_hash_table_lookup(entry->attributes, WS_KEY_NAME), reference) == 0;
+}
+
+/** The newest run that @reference fits. */
+static const ws_entry *find_run(const ws_store *store, const ws_catalog *catalog, const char *reference,
+                                GError **error)
+{
+	for (guint i = 0; i < catalog->entries->len; i++) {
+		if (is_meant(catalog->entries->pdata[i], reference))
+			return catalog->entries->pdata[i];
+	}
+	if (catalog->entries->len == 0 && g_str_equal(reference, LAST))
+		ws_fail(error, WS_ERROR_NOT_FOUND,
+		        "there are no runs yet in %s; record one with \"whyslow run -- COMMAND\"",
+		        store->path);
+	else if (catalog->entries->len == 0)
+		ws_fail(error, WS_ERROR_NOT_FOUND, "there is no run \"%s\": there are no runs yet in %s",
+		        reference, store->path);
+	else
+		ws_fail(error, WS_ERROR_NOT_FOUND,
+		        "there is no run \"%s\" in %s; \"whyslow runs\" lists them", reference, store->path);
+	return NULL;
+}
+
+static ws_run *load_folder(const char *path, int64_t number, GError **error)
+{
+	g_autoptr(ws_folder) folder = ws_folder_list(path, error);
+	ws_run *run = folder ? ws_folder_load(folder, error) : NULL;
+	if (run)
+		ws_run_set_number(run, number);
+	return run;
+}
+
+static ws_run *load_path(const char *path, GError **error)
+{
+	if (g_file_test(path, G_FILE_TEST_IS_DIR))
+		return load_folder(path, 0, error);
+	return ws_read_bundle(path, error);
+}
+
+ws_run *ws_store_load(ws_store *store, const char *reference, GError **error)
+{
+	if (!reference)
+		reference = LAST;
+	// A run is often named after a file that is still here, so a bare name is a path only as a last
+	// resort.
+	bool looks_like_path = strchr(reference, '/') || g_str_has_suffix(reference, WS_BUNDLE_SUFFIX);
+	if (looks_like_path && g_file_test(reference, G_FILE_TEST_EXISTS))
+		return load_path(reference, error);
+
+	g_autoptr(ws_catalog) catalog = read_catalog(store, error);
+	if (!catalog)
+		return NULL;
+	bool is_file = g_file_test(reference, G_FILE_TEST_IS_REGULAR);
+	const ws_entry *entry = find_run(store, catalog, reference, is_file ? NULL : error);
+	if (!entry)
+		return is_file ? load_path(reference, error) : NULL;
+	g_autofree char *path = ws_layout_run(store->path, entry->folder);
+	return load_folder(path, entry->number, error);
+}
+
+ws_run *ws_store_load_key(ws_store *store, const char *key, GError **error)
+{
+	// A job's end waits for this, so it doesn't look into the folders of thousands of earlier runs.
+	update_index(store, true);
+	g_autofree char *name = ws_layout_name(key);
+	g_autofree char *path = ws_layout_run(store->path, name);
+	return load_folder(path, ws_folder_number(path), error);
+}
+
+ws_table *ws_store_list(ws_store *store, const char *const *conditions, GError **error)
+{
+	return ws_list_runs(store->path, store->index, conditions, error);
+}
+
+static gboolean change_tags(const ws_store *store, const ws_entry *entry, const char *const *changes,
+                            GError **error)
+{
+	g_autofree char *path = ws_layout_run(store->path, entry->folder);
+	g_autoptr(ws_lock) lock = ws_lock_take(store->path, error);
+	return lock && ws_folder_change_tags(path, changes, error);
+}
+
+gboolean ws_store_check_tag(const char *tag, GError **error)
+{
+	size_t key_size = strcspn(tag, WS_OPERATOR_CHARACTERS);
+	if (key_size == 0 || tag[key_size] != '=')
+		return ws_fail(error, WS_ERROR_USAGE,
+		               "a tag is KEY=VALUE, with none of ! < > in KEY, not \"%s\"", tag);
+	return TRUE;
+}
+
+gboolean ws_store_tag(ws_store *store, const char *reference, const char *const *tags, GError **error)
+{
+	for (const char *const *tag = tags; *tag; tag++) {
+		if (!ws_store_check_tag(*tag, error))
+			return FALSE;
+	}
+	g_autoptr(ws_catalog) catalog = read_catalog(store, error);
+	const ws_entry *entry = catalog ? find_run(store, catalog, reference, error) : NULL;
+	if (!entry || !change_tags(store, entry, tags, error))
+		return FALSE;
+	update_index(store, false);
+	return TRUE;
+}
+
+gboolean ws_store_untag(ws_store *store, const char *reference, const char *const *keys, GError **error)
+{
+	g_autoptr(ws_catalog) catalog = read_catalog(store, error);
+	const ws_entry *entry = catalog ? find_run(store, catalog, reference, error) : NULL;
+	if (!entry)
+		return FALSE;
+	for (const char *const *key = keys; *key; key++) {
+		if (!g_hash_table_contains(entry->tags, *key))
+			return ws_fail(error, WS_ERROR_NOT_FOUND, "run %s has no tag \"%s\"", reference,
+			               *key);
+	}
+	if (!change_tags(store, entry, keys, error))
+		return FALSE;
+	update_index(store, false);
+	return TRUE;
+}
+
+/** Hidden first, so that no reader takes a half-removed run for a damaged one. */
+static gboolean remove_folder(const ws_store *store, const ws_entry *entry, GError **error)
+{
+	g_autofree char *path = ws_layout_run(store->path, entry->folder);
+	g_autofree char *random = g_uuid_string_random();
+	g_autofree char *hidden_name = g_strconcat(".removed-", random, NULL);
+	g_autofree char *hidden = ws_layout_run(store->path, hidden_name);
+	if (access(path, W_OK) != 0 || rename(path, hidden) != 0)
+		return ws_fail_errno(error, "can't remove %s", path);
+	return ws_remove_tree(hidden, error);
+}
+
+static gboolean remove_runs(const ws_store *store, const GPtrArray *entries, GError **error)
+{
+	g_autoptr(ws_lock) lock = ws_lock_take(store->path, error);
+	if (!lock)
+		return FALSE;
+	g_autofree char *counter = g_build_filename(store->path, WS_STORE_LAST_NUMBER, NULL);
+	for (guint i = 0; i < entries->len; i++) {
+		const ws_entry *entry = entries->pdata[i];
+		ws_lock_refresh(lock);
+		// Should the counter have been lost, this folder is all that keeps its number from being
+		// reused.
+		if (entry->number > ws_read_number(counter) &&
+		    !ws_write_number(counter, entry->number, error))
+			return FALSE;
+		if (!remove_folder(store, entry, error))
+			return FALSE;
+	}
+	return TRUE;
+}
+
+gboolean ws_store_remove(ws_store *store, const char *const *references, GError **error)
+{
+	g_autoptr(ws_catalog) catalog = read_catalog(store, error);
+	if (!catalog)
+		return FALSE;
+	g_autoptr(GPtrArray) doomed = g_ptr_array_new();
+	for (; *references; references++) {
+		const ws_entry *entry = find_run(store, catalog, *references, error);
+		if (!entry)
+			return FALSE;
+		if (!g_ptr_array_find(doomed, entry, NULL))
+			g_ptr_array_add(doomed, (ws_entry *)entry);
+	}
+	if (!remove_runs(store, doomed, error))
+		return FALSE;
+	update_index(store, false);
+	return TRUE;
+}
