@@ -2,6 +2,7 @@
 
 #include "symbols/arch.h"
 
+#define ANY_CALLEE 0
 #define MOST_HOPS 4
 #define MOST_FUNCTIONS_SEARCHED 32
 #define LARGEST_FUNCTION_SEARCHED (64 << 10)
@@ -94,6 +95,8 @@ static bool examine_call(ws_space *space, uint64_t return_address, uint64_t call
 	if (!ws_arch_ends_in_direct_call(code, return_address, &target) ||
 	    !ws_ranges_find(space->regions, target))
 		return ws_arch_ends_in_indirect_call(code);
+	if (callee == ANY_CALLEE)
+		return true;
 
 	struct search search = { .space = space, .functions_left = MOST_FUNCTIONS_SEARCHED };
 	return find_function(space, callee, &search.goal) && leads_to_goal(&search, target, 0);
@@ -126,4 +129,9 @@ bool ws_call_can_reach(ws_space *space, uint64_t return_address, uint64_t callee
 	verdict.reaches = examine_call(space, return_address, callee);
 	g_hash_table_add(space->checked_calls, g_memdup2(&verdict, sizeof(verdict)));
 	return verdict.reaches;
+}
+
+bool ws_call_precedes(ws_space *space, uint64_t return_address)
+{
+	return ws_call_can_reach(space, return_address, ANY_CALLEE);
 }

@@ -7,3 +7,6 @@
  * A call through a pointer can lead anywhere. A direct one must reach it, perhaps by stubs and tail calls.
  */
 bool ws_call_can_reach(ws_space *space, uint64_t return_address, uint64_t callee);
+
+/** Whether any call comes just before @return_address. */
+bool ws_call_precedes(ws_space *space, uint64_t return_address);

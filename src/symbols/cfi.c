@@ -27,7 +27,6 @@ ws_cfi *ws_cfi_read(ws_file *file, ws_file *debug_file)
 	cfi->elf = elf;
 	cfi->file = file;
 	cfi->debug_file = debug_file;
-	cfi->eh_frame = dwarf_getcfi_elf(elf);
 
 	GElf_Shdr header;
 	Elf_Scn *section = ws_section_find(elf, ".eh_frame", &header);
@@ -35,6 +34,10 @@ ws_cfi *ws_cfi_read(ws_file *file, ws_file *debug_file)
 		cfi->entries = elf_rawdata(section, NULL);
 		cfi->entries_address = header.sh_addr;
 	}
+	// Without the section, libdw reads the whole file. That is worth it only if there is no section
+	// table.
+	if (section || !elf_nextscn(elf, NULL))
+		cfi->eh_frame = dwarf_getcfi_elf(elf);
 	if (!ws_file_finish(file, elf))
 		g_clear_pointer(&cfi, ws_cfi_free);
 	return cfi;

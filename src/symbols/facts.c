@@ -190,6 +190,7 @@ const struct ws_module_facts *ws_module_facts(ws_module *module)
 		module->tried.facts = true;
 		describe_linking(module);
 		describe_build(module);
+		ws_file_pool_rest(&module->symbols->files);
 	}
 	return &module->facts;
 }

@@ -10,6 +10,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#define FUSE_MAGIC 0x65735546
 #define BCACHEFS_MAGIC 0xca451a4e
 
 void ws_file_pool_init(struct ws_file_pool *pool)
@@ -38,9 +39,29 @@ static void hold_descriptor(ws_file *file, int fd)
 	file->fd = fd;
 	if (!pool)
 		return;
+	pool->holds_remote = pool->holds_remote || file->is_remote;
 	g_queue_push_head_link(&pool->open, &file->link);
 	if (pool->open.length > pool->limit)
 		release_descriptor(g_queue_peek_tail(&pool->open));
+}
+
+void ws_file_pool_rest(struct ws_file_pool *pool)
+{
+	if (!pool->holds_remote)
+		return;
+	pool->holds_remote = false;
+	for (GList *link = pool->open.head; link;) {
+		ws_file *file = link->data;
+		link = link->next;
+		if (file->is_remote)
+			release_descriptor(file);
+	}
+}
+
+static bool is_remote(int fd)
+{
+	struct statfs system;
+	return fstatfs(fd, &system) == 0 && (system.f_type == NFS_SUPER_MAGIC || system.f_type == FUSE_MAGIC);
 }
 
 int ws_open_regular(const char *path, struct stat *status)
@@ -73,6 +94,7 @@ static ws_file *file_new(struct ws_file_pool *pool, const char *path, int fd, co
 	file->build_id = ws_build_id_read(elf);
 	file->status = *status;
 	file->fd = -1;
+	file->is_remote = is_remote(fd);
 	file->pool = pool;
 	file->link.data = file;
 	hold_descriptor(file, fd);

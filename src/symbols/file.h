@@ -13,6 +13,7 @@
 struct ws_file_pool {
 	GQueue open;
 	unsigned limit;
+	bool holds_remote;
 };
 
 typedef struct ws_file {
@@ -21,12 +22,19 @@ typedef struct ws_file {
 	                // ours.
 	char *build_id; // NULL if it has none.
 	struct stat status;
-	int fd; // -1 while the pool has taken it back.
+	int fd;         // -1 while the pool has taken it back.
+	bool is_remote; // On NFS or FUSE.
 	struct ws_file_pool *pool;
 	GList link;
 } ws_file;
 
 void ws_file_pool_init(struct ws_file_pool *pool);
+
+/**
+ * Close the remote files; each public call ends with this. Deleting such a file while it is open leaves a
+ * hidden one in its place, and the job's "rm -r" would fail.
+ */
+void ws_file_pool_rest(struct ws_file_pool *pool);
 
 /** Open @path for reading if it is a regular file; opening a device or a pipe could have effects. Else -1. */
 int ws_open_regular(const char *path, struct stat *status);

@@ -133,8 +133,8 @@ static bool can_share(ws_module *module, const struct ws_mapping *mapping)
 		return false;
 	if (!mapping->build_id)
 		return ws_file_is_mapped(module->file, mapping);
-	// Take the chance to open a closed file again: its first process may have been the only way to it.
-	return module->file->fd >= 0 || ws_file_is_intact(module->file);
+	// A closed file that was reached through a process may be out of reach now.
+	return module->file->fd >= 0 || !module->file->root || ws_file_is_intact(module->file);
 }
 
 static ws_module *file_module(ws_symbols *symbols, pid_t pid, const struct ws_mapping *mapping)

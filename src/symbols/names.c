@@ -53,5 +53,6 @@ size_t ws_address_name(const struct ws_address *address, struct ws_symbol symbol
 		if (program)
 			symbols[0].function = program;
 	}
+	ws_file_pool_rest(&module->symbols->files);
 	return count;
 }

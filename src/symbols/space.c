@@ -63,6 +63,7 @@ ws_module *ws_space_map(ws_space *space, const struct ws_mapping *mapping)
 	};
 	ws_ranges_overwrite(space->regions, &region);
 	g_clear_pointer(&space->checked_calls, g_hash_table_unref);
+	ws_file_pool_rest(&space->symbols->files);
 	return module;
 }
 

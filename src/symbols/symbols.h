@@ -73,7 +73,10 @@ struct ws_stack {
 	struct ws_address frames[WS_STACK_DEPTH]; // The innermost first.
 };
 
-/** Unwind from @registers over @copy, the @size bytes that lay at and above the stack pointer. */
+/**
+ * Unwind from @registers over @copy, the @size bytes that lay at and above the stack pointer.
+ * Only the innermost frame can have no module, and it is then the only one.
+ */
 void ws_space_unwind(ws_space *space, const struct ws_registers *registers, const void *copy, size_t size,
                      struct ws_stack *stack);
 
@@ -103,5 +106,8 @@ struct ws_module_facts {
 	bool is_static;       // A program with no interpreter, which nothing can be preloaded into.
 };
 
-/** Cheap enough to call for every library that a job loads. */
+/**
+ * Cheap enough to call for every library that a job loads. Its no_names may be set later, by naming an
+ * address after the file was overwritten.
+ */
 const struct ws_module_facts *ws_module_facts(ws_module *module);

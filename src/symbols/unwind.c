@@ -29,6 +29,7 @@ struct walk {
 	uint64_t copy_start;
 	size_t copy_size;
 
+	bool passed_jit;
 	bool left_copy;
 	unsigned windows_left;
 	uint64_t window_start;
@@ -149,7 +150,23 @@ static bool is_plausible_caller(struct walk *walk, uint64_t callee)
 	// A signal's frame doesn't last, so one found on the live stack is of another moment.
 	if (!region || walk->frame.interrupted)
 		return false;
-	return region->module->jit || ws_call_can_reach(walk->space, walk->frame.ip, callee);
+	if (region->module->jit)
+		return true;
+	// A runtime's own assembly reaches generated code by jumps through registers, which can't be traced.
+	if (walk->passed_jit && !ws_rule_at(region->module, code_address(&walk->frame) - region->bias))
+		return ws_call_precedes(walk->space, walk->frame.ip);
+	return ws_call_can_reach(walk->space, walk->frame.ip, callee);
+}
+
+/** Frame pointers are followed in generated code, and in the assembly with no CFI that calls it. */
+static const struct ws_rule *choose_rule(struct walk *walk, const struct ws_address *place)
+{
+	if (place->module->jit) {
+		walk->passed_jit = true;
+		return &ws_arch_frame_pointer_rule;
+	}
+	const struct ws_rule *rule = ws_rule_at(place->module, place->offset);
+	return !rule && walk->passed_jit ? &ws_arch_frame_pointer_rule : rule;
 }
 
 /** Fill @stack as far as it goes. Returns how many of its frames are certain. */
@@ -169,9 +186,7 @@ static size_t walk_stack(struct walk *walk, struct ws_stack *stack)
 		if (!doubtful)
 			certain = stack->depth;
 
-		bool is_jit = place->module->jit != NULL;
-		const struct ws_rule *rule =
-		        is_jit ? &ws_arch_frame_pointer_rule : ws_rule_at(place->module, place->offset);
+		const struct ws_rule *rule = choose_rule(walk, place);
 		if (!rule)
 			break;
 		if (rule->is_signal) // Nothing called it: the handler returns to its first instruction.
@@ -179,7 +194,7 @@ static size_t walk_stack(struct walk *walk, struct ws_stack *stack)
 		stack->complete = rule->is_entry;
 		if (stack->complete || !step(walk, rule))
 			break;
-		if (is_jit || walk->left_copy) {
+		if (rule == &ws_arch_frame_pointer_rule || walk->left_copy) {
 			doubtful = true;
 			if (!is_plausible_caller(walk, address))
 				break;
@@ -208,6 +223,7 @@ void ws_space_unwind(ws_space *space, const struct ws_registers *registers, cons
 	stack->depth = 0;
 
 	size_t certain = walk_stack(&walk, stack);
+	ws_file_pool_rest(&space->symbols->files);
 	if (!stack->complete)
 		stack->depth = certain;
 	if (stack->depth == 0)
