@@ -48,7 +48,7 @@ size_t ws_address_name(const struct ws_address *address, struct ws_symbol symbol
 	if (name)
 		symbols[0].function = ws_symbols_keep(module->symbols, name);
 
-	if (info && g_str_equal(symbols[0].function, "MAIN__")) {
+	if (info && g_strcmp0(symbols[0].function, "MAIN__") == 0) {
 		const char *program = ws_debug_info_main_program(info, address->offset);
 		if (program)
 			symbols[0].function = program;

@@ -1,21 +1,35 @@
 #include "subject.h"
 
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 #include <sys/user.h>
 #include <sys/wait.h>
 
+// GLib's own isolated folders leak memory from the second test on.
+static char *root;
+
+static void remove_root(void)
+{
+	char *argv[] = { "/bin/rm", "-rf", root, NULL };
+	g_spawn_sync(NULL, argv, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL);
+}
+
 void init_tests(int *argc, char ***argv)
 {
-	g_test_init(argc, argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+	g_test_init(argc, argv, NULL);
 	g_setenv("F", FIXTURES, TRUE);
+	root = g_dir_make_tmp("whyslow-symbols-XXXXXX", NULL);
+	g_assert_nonnull(root);
+	atexit(remove_root);
 }
 
 char *scratch(const char *name)
 {
-	g_assert_cmpint(g_mkdir_with_parents(g_get_user_cache_dir(), 0700), ==, 0);
-	return g_build_filename(g_get_user_cache_dir(), name, NULL);
+	g_autofree char *folder = g_build_filename(root, g_test_get_path(), NULL);
+	g_assert_cmpint(g_mkdir_with_parents(folder, 0700), ==, 0);
+	return g_build_filename(folder, name, NULL);
 }
 
 char *shell_output(const char *format, ...)
