@@ -11,15 +11,17 @@
 
 static const double values[] = { 0, -0.0, 7, 0.1 + 0.2, 1.234567891, 1e300, NAN, -3 };
 
+static char *store_path;
+
 static char *in_store(const char *name)
 {
-	return g_build_filename(g_get_user_data_dir(), name, NULL);
+	return g_build_filename(store_path, name, NULL);
 }
 
 static void save(const char *key)
 {
 	g_autofree char *spool = g_dir_make_tmp(NULL, NULL);
-	g_autoptr(ws_journal) journal = ws_journal_new(spool, g_get_user_data_dir(), key, "n1", NULL);
+	g_autoptr(ws_journal) journal = ws_journal_new(spool, store_path, key, "n1", NULL);
 	g_autoptr(ws_batch) batch = ws_batch_new();
 	struct ws_anchor anchor = { .monotonic = 100, .utc = 5000 };
 	g_array_append_val(batch->anchors, anchor);
@@ -35,7 +37,7 @@ static void save(const char *key)
 
 static ws_run *load(const char *reference)
 {
-	g_autoptr(ws_store) store = ws_store_open(g_get_user_data_dir(), NULL);
+	g_autoptr(ws_store) store = ws_store_open(store_path, NULL);
 	g_autoptr(GError) error = NULL;
 	ws_run *run = ws_store_load(store, reference, &error);
 	g_assert_no_error(error);
@@ -98,7 +100,7 @@ static void test_numbers_and_tags_outlive_the_index(void)
 {
 	save("a");
 	save("b");
-	g_autoptr(ws_store) store = ws_store_open(g_get_user_data_dir(), NULL);
+	g_autoptr(ws_store) store = ws_store_open(store_path, NULL);
 	g_assert_true(ws_store_tag(store, "1", (const char *[]){ "n=10", NULL }, NULL));
 	g_assert_true(ws_store_remove(store, (const char *[]){ "2", NULL }, NULL));
 	g_autofree char *index = in_store("index.sqlite");
@@ -143,13 +145,22 @@ static void test_migrations(void)
 	g_assert_error(error, WS_ERROR, WS_ERROR_FORMAT);
 }
 
+static void run_in_fresh_store(const void *test)
+{
+	store_path = g_dir_make_tmp(NULL, NULL);
+	((GTestFunc)test)();
+	ws_remove_tree(store_path, NULL);
+	g_clear_pointer(&store_path, g_free);
+}
+
 int main(int argc, char **argv)
 {
-	g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
-	g_test_add_func("/store/round-trip", test_round_trip);
-	g_test_add_func("/store/damage-at-every-byte", test_damage_at_every_byte);
-	g_test_add_func("/store/numbers-and-tags-outlive-the-index", test_numbers_and_tags_outlive_the_index);
-	g_test_add_func("/store/many-at-once", test_many_at_once);
-	g_test_add_func("/store/migrations", test_migrations);
+	g_test_init(&argc, &argv, NULL);
+	g_test_add_data_func("/store/round-trip", test_round_trip, run_in_fresh_store);
+	g_test_add_data_func("/store/damage-at-every-byte", test_damage_at_every_byte, run_in_fresh_store);
+	g_test_add_data_func("/store/numbers-and-tags-outlive-the-index",
+	                     test_numbers_and_tags_outlive_the_index, run_in_fresh_store);
+	g_test_add_data_func("/store/many-at-once", test_many_at_once, run_in_fresh_store);
+	g_test_add_data_func("/store/migrations", test_migrations, run_in_fresh_store);
 	return g_test_run();
 }
