@@ -110,23 +110,29 @@ static bool is_alone(const GArray *spans, const struct ws_time *time)
 
 static void dismiss_errands(const GArray *candidates, bool *working)
 {
-	double all = 0;
-	double children = 0;
+	double limit = 0;
 	for (guint i = 0; i < candidates->len; i++) {
 		const struct candidate *candidate = &g_array_index(candidates, struct candidate, i);
-		if (!working[candidate->thread->index])
-			continue;
-		all += ws_time_total(candidate->time);
-		if (candidate->thread->process->role == WS_ROLE_CHILD)
-			children += ws_time_total(candidate->time);
+		if (working[candidate->thread->index])
+			limit += ERRAND_SHARE_OF_RANK * ws_time_total(candidate->time);
 	}
-	if (children >= ERRAND_SHARE_OF_RANK * all)
-		return;
+
+	g_autoptr(GArray) errands = g_array_new(FALSE, FALSE, sizeof(guint));
+	double together = 0;
 	for (guint i = 0; i < candidates->len; i++) {
-		const struct ws_thread *thread = g_array_index(candidates, struct candidate, i).thread;
-		if (thread->process->role == WS_ROLE_CHILD)
-			working[thread->index] = false;
+		const struct candidate *candidate = &g_array_index(candidates, struct candidate, i);
+		const struct ws_thread *thread = candidate->thread;
+		double seconds = ws_time_total(candidate->time);
+		if (working[thread->index] && thread->process->role == WS_ROLE_CHILD && seconds < limit) {
+			g_array_append_vals(errands, &thread->index, 1);
+			together += seconds;
+		}
 	}
+	// Enough small children are the work itself, as under make.
+	if (together >= limit)
+		return;
+	for (guint i = 0; i < errands->len; i++)
+		working[g_array_index(errands, guint, i)] = false;
 }
 
 static void find_in_rank(GArray *candidates, bool *working)

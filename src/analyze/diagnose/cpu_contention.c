@@ -14,6 +14,7 @@
 // A further culprit, or a reason for the rest of a wait, is given if it has this share.
 #define NOTABLE_SHARE 0.2
 #define MOST_CULPRITS 3
+#define NAME_COLUMNS 40
 
 struct inquiry {
 	const ws_job *job;
@@ -118,10 +119,11 @@ static void describe_culprit(const struct ws_culprit *culprit, struct ws_finding
 {
 	g_autofree char *cpus = ws_numbers_named(culprit->cpus, "CPU");
 	g_autofree char *seconds = ws_format_seconds(culprit->seconds);
+	g_autofree char *name = ws_shorten(culprit->name, NAME_COLUMNS);
 	g_autofree char *company = culprit->processes > 1
 	                                   ? g_strdup_printf(" and %u more like it", culprit->processes - 1)
 	                                   : g_strdup("");
-	ws_add_sentence(cause->evidence, "%s (pid %s)%s used %s of %s on %s meanwhile.", culprit->name,
+	ws_add_sentence(cause->evidence, "%s (pid %s)%s used %s of %s on %s meanwhile.", name,
 	                culprit->pid, company, seconds, cpus, culprit->host);
 }
 
@@ -149,11 +151,12 @@ static gboolean add_cause(const struct inquiry *inquiry, GError **error)
 
 	g_autofree char *victims = name_victims(inquiry->job, cause);
 	g_autofree char *cpus = ws_numbers_named(worst->cpus, "CPU");
+	g_autofree char *name = ws_shorten(worst->name, NAME_COLUMNS);
 	cause->headline = g_strdup_printf("%s had to share %s CPU%s", victims,
 	                                  g_hash_table_size(cause->ranks) > 1 ? "their" : "its",
 	                                  ws_plural(g_hash_table_size(worst->cpus)));
 	cause->culprit = g_strdup_printf("%s (pid %s)", worst->name, worst->pid);
-	cause->advice = g_strdup_printf("ask for the node exclusively, or keep %s off %s", worst->name, cpus);
+	cause->advice = g_strdup_printf("ask for the node exclusively, or keep %s off %s", name, cpus);
 	return TRUE;
 }
 
