@@ -33,13 +33,8 @@ endif()
 # One static library for the folder src/NAME, which may use only the libraries listed after it.
 function(ws_folder name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${name}/*.c)
-  if(sources)
-    add_library(ws_${name} STATIC ${sources})
-    target_link_libraries(ws_${name} PUBLIC ws_base ${ARGN})
-  else()
-    add_library(ws_${name} INTERFACE)
-    target_link_libraries(ws_${name} INTERFACE ws_base ${ARGN})
-  endif()
+  add_library(ws_${name} STATIC ${sources})
+  target_link_libraries(ws_${name} PUBLIC ws_base ${ARGN})
 endfunction()
 
 ws_folder(model PkgConfig::JANSSON PkgConfig::SMARTCOLS ${CSV})
@@ -50,11 +45,9 @@ ws_folder(launch ws_record)
 ws_folder(analyze ws_model)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
-if(cli_sources)
-  add_executable(whyslow ${cli_sources})
-  target_link_libraries(whyslow PRIVATE ws_launch ws_analyze ws_store)
-  install(TARGETS whyslow DESTINATION bin)
-endif()
+add_executable(whyslow ${cli_sources})
+target_link_libraries(whyslow PRIVATE ws_launch ws_analyze ws_store)
+install(TARGETS whyslow DESTINATION bin)
 
 # libdl and libpthread are empty in a new glibc, but hold some of the probe's symbols in an old one.
 file(GLOB probe_sources CONFIGURE_DEPENDS src/probe/core/*.c)
@@ -64,6 +57,16 @@ target_compile_options(whyslow-probe PRIVATE -fvisibility=hidden -U_FORTIFY_SOUR
 target_link_options(whyslow-probe PRIVATE -Wl,-z,now -Wl,-z,defs)
 target_link_libraries(whyslow-probe PRIVATE -Wl,--no-as-needed -l:libdl.so.2 -l:libpthread.so.0)
 install(TARGETS whyslow-probe DESTINATION lib/whyslow)
+
+install(DIRECTORY docs/ DESTINATION share/doc/whyslow)
+install(FILES README.md LICENSE DESTINATION share/doc/whyslow)
+
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_PACKAGE_CONTACT "The whyslow authors")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Finds why a parallel job was slow")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+include(CPack)
 
 if(WS_TESTS)
   enable_testing()

@@ -15,7 +15,9 @@ static int command_help(int argc, char **argv);
 static int command_version(int argc, char **argv);
 
 static const struct command commands[] = {
+	{ "run", ws_command_run, "Run a job and say where its time went" },
 	{ "runs", ws_command_runs, "List, tag and remove stored runs" },
+	{ "doctor", ws_command_doctor, "Say what can be recorded on this node" },
 	{ "help", command_help, "Show this list, or a command's options" },
 	{ "--help", command_help, NULL },
 	{ "-h", command_help, NULL },

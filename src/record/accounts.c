@@ -240,6 +240,7 @@ void ws_accounts_flush(struct ws_tasks *tasks, int64_t now)
 	g_autoptr(GList) threads = g_hash_table_get_values(tasks->threads);
 	for (GList *item = threads; item; item = item->next)
 		ws_describe_thread(tasks, item->data);
+	ws_frames_refresh(tasks->frames);
 	tasks->counted_until = now;
 }
 

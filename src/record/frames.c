@@ -14,6 +14,7 @@ struct named_address {
 	struct ws_address address;
 	ws_id line;
 	bool in_probe;
+	bool in_jit;
 	size_t count;
 	ws_id functions[]; // The outermost first.
 };
@@ -105,6 +106,22 @@ void ws_frames_add_module(ws_frames *frames, ws_module *module)
 		module_id(frames, module);
 }
 
+static gboolean is_jit_address(void *key, G_GNUC_UNUSED void *value, G_GNUC_UNUSED void *data)
+{
+	const struct named_address *named = key;
+	return named->in_jit;
+}
+
+void ws_frames_refresh(ws_frames *frames)
+{
+	g_hash_table_foreach_remove(frames->addresses, is_jit_address, NULL);
+	GHashTableIter modules;
+	g_hash_table_iter_init(&modules, frames->modules);
+	for (void *module, *id; g_hash_table_iter_next(&modules, &module, &id);)
+		set_if_known(frames->batch, GPOINTER_TO_SIZE(id), WS_KEY_NO_NAMES,
+		             ws_module_facts(module)->no_names);
+}
+
 // So that a report can tell when the file that it finds is no longer the one that these lines are in.
 static void add_checksum(ws_batch *batch, ws_id file, const char *path)
 {
@@ -144,6 +161,7 @@ static struct named_address *name_address(ws_frames *frames, const struct ws_add
 	named->address = *address;
 	named->line = line_id(frames, &symbols[count - 1]);
 	named->in_probe = address->module && is_probe(address->module);
+	named->in_jit = address->module && g_str_equal(ws_module_facts(address->module)->path, "[jit]");
 	named->count = count;
 	for (size_t i = 0; i < count; i++)
 		named->functions[i] =

@@ -17,6 +17,9 @@ void ws_frames_free(ws_frames *frames);
 /** Record that the job loaded @module, with its version, build id and compilers. NULL is ignored. */
 void ws_frames_add_module(ws_frames *frames, ws_module *module);
 
+/** Now and then: catch up with modules that were overwritten, and with JIT code that has been named anew. */
+void ws_frames_refresh(ws_frames *frames);
+
 /** The site of @stack, with a [kernel] frame under it if @in_kernel. */
 struct ws_site ws_frames_site(ws_frames *frames, const struct ws_stack *stack, bool in_kernel);
 

@@ -29,7 +29,6 @@ struct ws_settings {
 	int64_t interval;       // Between readings of the node, in nanoseconds.
 	const char *spool_base; // NULL for the default.
 	bool without_probe;
-	bool quiet;
 
 	// Either a command to start, or a process to attach to.
 	char *const *command;

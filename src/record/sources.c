@@ -28,6 +28,13 @@ const char *ws_sources_why_timer_is_unsafe(void)
 	       "--sampler timer uses it all the same";
 }
 
+// Spool and rings count against the job's memory limit.
+static int64_t memory_budget(ws_node *node)
+{
+	double share = ws_node_memory_limit(node) / 16;
+	return (int64_t)CLAMP(share, SMALLEST_BUDGET, USUAL_BUDGET);
+}
+
 static ws_perf *open_perf(const struct ws_recording *recording, struct ws_tasks *tasks, int64_t budget,
                           GError **error)
 {
@@ -112,7 +119,7 @@ void ws_sources_open(struct ws_sources *sources, const struct ws_recording *reco
 	if (settings->sources & WS_SOURCE_SAMPLES)
 		tasks->sink.period = WS_NS_PER_S / settings->rate;
 
-	int64_t budget = USUAL_BUDGET;
+	int64_t budget = memory_budget(tasks->node);
 	g_autoptr(GError) perf_error = NULL;
 	if (settings->sampler != WS_SAMPLER_TIMER)
 		sources->perf = open_perf(recording, tasks, budget / 2, &perf_error);

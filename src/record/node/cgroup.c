@@ -280,6 +280,13 @@ static bool read_cgroup(ws_source *source)
 	return explain_failure(source, cgroup);
 }
 
+double ws_cgroup_memory_limit(ws_source *cgroup_source)
+{
+	struct cgroup *cgroup = cgroup_source->state;
+	find_memory_limit(cgroup_source->files, cgroup);
+	return cgroup->limited_memory_level ? cgroup->memory_limit : INFINITY;
+}
+
 const struct ws_source_type ws_cgroup_source = {
 	.name = "cgroup",
 	.read = read_cgroup,

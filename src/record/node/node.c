@@ -82,3 +82,8 @@ unsigned ws_node_oom_kills(ws_node *node)
 		kills = read_node_kills(node) - node->earlier_node_kills;
 	return kills > 0 ? (unsigned)fmin(kills, G_MAXUINT) : 0;
 }
+
+double ws_node_memory_limit(ws_node *node)
+{
+	return ws_cgroup_memory_limit(source_of(node, &ws_cgroup_source));
+}

@@ -38,3 +38,6 @@ void ws_node_watch(ws_node *node, int64_t now, bool symptom);
 /** Kills for lack of memory since ws_node_new(), read now: in the job's cgroup if it counts them, else the
  * node. */
 unsigned ws_node_oom_kills(ws_node *node);
+
+/** The bytes that the job's cgroup may use; INFINITY if it has no limit. */
+double ws_node_memory_limit(ws_node *node);

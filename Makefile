@@ -1,0 +1,60 @@
+# The front door to CMake. Each target first installs the Debian packages that it lacks, and says which.
+BUILD ?= build
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+MAKEFLAGS += --no-print-directory
+
+configure = cmake -G Ninja -S . -B $(1) --log-level=WARNING $(CMAKE_FLAGS) $(2) >/dev/null
+compile = cmake --build $(1) --parallel $(JOBS)
+# One at a time: tests measure how threads share CPUs.
+run_tests = ctest --test-dir $(1) --output-on-failure --no-tests=error
+
+.PHONY: all demo test test-sanitized test-programs lint format bench install package clean
+
+all:
+	@scripts/install-packages build
+	@$(call configure,$(BUILD))
+	@$(call compile,$(BUILD)) --target whyslow whyslow-probe
+
+demo:
+	@scripts/install-packages build demo
+	@$(MAKE) all
+	@examples/demo $(BUILD)/whyslow $(BUILD)/demo-store
+
+test-programs:
+	@scripts/install-packages build demo test
+	@$(call configure,$(BUILD),-DWS_TESTS=ON)
+	@$(call compile,$(BUILD))
+
+test: test-programs
+	@$(call run_tests,$(BUILD))
+
+test-sanitized:
+	@scripts/install-packages build demo test
+	@$(call configure,$(BUILD)-sanitized,-DWS_TESTS=ON -DWS_SANITIZE=ON)
+	@$(call compile,$(BUILD)-sanitized)
+	@$(call run_tests,$(BUILD)-sanitized)
+
+lint:
+	@scripts/install-packages build demo test lint
+	@$(call configure,$(BUILD),-DWS_TESTS=ON)
+	@scripts/lint $(BUILD) $(JOBS)
+
+format:
+	@scripts/install-packages lint
+	@find src tests bench -name '*.[ch]' -o -name '*.cpp' | xargs clang-format -i
+
+bench: test-programs
+	@scripts/install-packages bench
+	@$(BUILD)/bench/bench $(BENCH_FLAGS)
+
+install: all
+	@cmake --install $(BUILD) --prefix $(PREFIX)
+
+package: all
+	@scripts/install-packages package
+	@cd $(BUILD) && cpack
+
+clean:
+	rm -rf $(BUILD) $(BUILD)-sanitized

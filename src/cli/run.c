@@ -1,0 +1,223 @@
+#include <stdio.h>
+
+#include "analyze/summary.h"
+#include "cli/cli.h"
+#include "launch/launch.h"
+#include "model/error.h"
+#include "model/render.h"
+#include "store/store.h"
+
+#define DEFAULT_RATE 199
+#define HIGHEST_RATE 10000
+#define SHORTEST_INTERVAL_S 0.01
+#define LONGEST_INTERVAL_S 3600.0
+#define LONGEST_DURATION_S 1e9
+
+static const struct {
+	const char *name;
+	unsigned flags; // The source's own, and those of what it needs.
+} sources[] = {
+	{ "time", WS_SOURCE_TIME },
+	{ "samples", WS_SOURCE_SAMPLES | WS_SOURCE_TIME },
+	{ "node", WS_SOURCE_NODE },
+};
+
+#define DEFAULT_SOURCES (WS_SOURCE_TIME | WS_SOURCE_SAMPLES | WS_SOURCE_NODE)
+
+typedef struct {
+	char *name;
+	char **tags;
+	char *collect;
+	char *only;
+	char *sampler;
+	char *spool;
+	char *pid;
+	char *duration;
+	int rate;
+	double interval;
+	gboolean quiet;
+	gboolean no_probe;
+} run_options;
+
+static void run_options_clear(run_options *options)
+{
+	g_free(options->name);
+	g_strfreev(options->tags);
+	g_free(options->collect);
+	g_free(options->only);
+	g_free(options->sampler);
+	g_free(options->spool);
+	g_free(options->pid);
+	g_free(options->duration);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(run_options, run_options_clear)
+
+static gboolean parse(int argc, char **argv, run_options *options, ws_call *call, GError **error)
+{
+	const GOptionEntry entries[] = {
+		{ "name", 0, 0, G_OPTION_ARG_STRING, &options->name,
+		  "Call the run NAME (default: its program's)", "NAME" },
+		{ "tag", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options->tags, "Tag the run; may be repeated",
+		  "KEY=VALUE" },
+		{ "collect", 0, 0, G_OPTION_ARG_STRING, &options->collect, "Record these sources too",
+		  "LIST" },
+		{ "only", 0, 0, G_OPTION_ARG_STRING, &options->only, "Record just these of time,samples,node",
+		  "LIST" },
+		{ "rate", 0, 0, G_OPTION_ARG_INT, &options->rate,
+		  "Samples a second of CPU time (default: 199)", "HZ" },
+		{ "sampler", 0, 0, G_OPTION_ARG_STRING, &options->sampler,
+		  "perf or timer (default: perf if allowed)", "NAME" },
+		{ "interval", 0, 0, G_OPTION_ARG_DOUBLE, &options->interval,
+		  "Seconds between readings, from 0.01 (default: 1)", "S" },
+		{ "spool", 0, 0, G_OPTION_ARG_STRING, &options->spool,
+		  "A node-local folder to work in (default: /dev/shm)", "DIR" },
+		{ "no-probe", 0, 0, G_OPTION_ARG_NONE, &options->no_probe, "Preload nothing into the job",
+		  NULL },
+		{ "quiet", 'q', 0, G_OPTION_ARG_NONE, &options->quiet, "Print no summary", NULL },
+		{ "pid", 0, 0, G_OPTION_ARG_STRING, &options->pid,
+		  "Attach to a running process and its descendants", "PID" },
+		{ "duration", 0, 0, G_OPTION_ARG_STRING, &options->duration,
+		  "With --pid: stop after S seconds", "S" },
+		{ 0 },
+	};
+	const struct ws_usage usage = {
+		.parameters = "-- COMMAND...",
+		.summary =
+		        "Run a job unchanged, keep the run, and say where its time went. Exits with the job's status.",
+		.examples = "  whyslow run -- mpirun -np 2 lmp -in in.melt\n"
+		            "  whyslow run --name solver --tag opt=O3 -- ./solver input.dat\n"
+		            "  whyslow run --pid 4411 --duration 30\n",
+		.options = entries,
+		.ends_at_first_argument = true,
+	};
+	return ws_cli_parse(argc, argv, &usage, call, error);
+}
+
+static char *source_names(unsigned flags)
+{
+	GString *names = g_string_new(NULL);
+	for (size_t i = 0; i < G_N_ELEMENTS(sources); i++) {
+		if ((flags & sources[i].flags) == sources[i].flags)
+			g_string_append_printf(names, "%s%s", names->len ? " " : "", sources[i].name);
+	}
+	return g_string_free(names, FALSE);
+}
+
+static gboolean add_sources(const char *list, unsigned *flags, GError **error)
+{
+	g_auto(GStrv) names = g_strsplit_set(list ? list : "", ", ", -1);
+	for (char **name = names; *name; name++) {
+		size_t i = 0;
+		while (i < G_N_ELEMENTS(sources) && g_ascii_strcasecmp(*name, sources[i].name) != 0)
+			i++;
+		if (i < G_N_ELEMENTS(sources)) {
+			*flags |= sources[i].flags;
+		} else if (**name) {
+			g_autofree char *known = source_names(~0U);
+			return ws_fail(error, WS_ERROR_USAGE, "this version has no source \"%s\"; it has: %s",
+			               *name, known);
+		}
+	}
+	return TRUE;
+}
+
+static gboolean check_recording(const run_options *options, struct ws_settings *settings, GError **error)
+{
+	settings->sources = options->only ? 0 : DEFAULT_SOURCES;
+	if (!add_sources(options->only, &settings->sources, error) ||
+	    !add_sources(options->collect, &settings->sources, error))
+		return FALSE;
+	if (!settings->sources)
+		return ws_fail(error, WS_ERROR_USAGE, "--only needs at least one source");
+	if (options->rate < 1 || options->rate > HIGHEST_RATE)
+		return ws_fail(error, WS_ERROR_USAGE, "--rate is from 1 to %d", HIGHEST_RATE);
+	if (!(options->interval >= SHORTEST_INTERVAL_S && options->interval <= LONGEST_INTERVAL_S))
+		return ws_fail(error, WS_ERROR_USAGE, "--interval is from %g to %g seconds",
+		               SHORTEST_INTERVAL_S, LONGEST_INTERVAL_S);
+	settings->rate = options->rate;
+	settings->interval = (int64_t)(options->interval * WS_NS_PER_S);
+
+	if (g_strcmp0(options->sampler, "perf") == 0)
+		settings->sampler = WS_SAMPLER_PERF;
+	else if (g_strcmp0(options->sampler, "timer") == 0)
+		settings->sampler = WS_SAMPLER_TIMER;
+	else if (options->sampler)
+		return ws_fail(error, WS_ERROR_USAGE, "--sampler is perf or timer, not \"%s\"",
+		               options->sampler);
+	return TRUE;
+}
+
+static gboolean check_labels(const run_options *options, GError **error)
+{
+	if (options->name && !options->name[0])
+		return ws_fail(error, WS_ERROR_USAGE, "--name can't be empty");
+	for (char **tag = options->tags; tag && *tag; tag++) {
+		if (!ws_store_check_tag(*tag, error))
+			return FALSE;
+	}
+	return TRUE;
+}
+
+static gboolean check_target(const run_options *options, char **command, struct ws_settings *settings,
+                             GError **error)
+{
+	if (!options->pid == !command[0])
+		return ws_fail(error, WS_ERROR_USAGE,
+		               "give either a command, as in \"whyslow run -- ./app\", or --pid");
+	if (!options->pid) {
+		settings->command = command;
+		return !options->duration || ws_fail(error, WS_ERROR_USAGE, "--duration goes with --pid");
+	}
+
+	guint64 pid = 0;
+	if (!g_ascii_string_to_unsigned(options->pid, 10, 1, G_MAXINT, &pid, NULL))
+		return ws_fail(error, WS_ERROR_USAGE, "--pid takes one process id, not \"%s\"", options->pid);
+	settings->pid = (pid_t)pid;
+	if (options->duration) {
+		char *end = NULL;
+		double seconds = g_ascii_strtod(options->duration, &end);
+		if (*end || !(seconds >= SHORTEST_INTERVAL_S && seconds <= LONGEST_DURATION_S))
+			return ws_fail(error, WS_ERROR_USAGE, "--duration takes seconds, from %g",
+			               SHORTEST_INTERVAL_S);
+		settings->duration = (int64_t)(seconds * WS_NS_PER_S);
+	}
+	return TRUE;
+}
+
+static gboolean show(const struct ws_settings *settings, const char *key, GError **error)
+{
+	g_autoptr(ws_store) store = ws_store_open(settings->store, error);
+	g_autoptr(ws_run) run = store ? ws_store_load_key(store, key, error) : NULL;
+	g_autofree char *summary = run ? ws_summary_text(run, ws_text_style_for(stderr).colour, error) : NULL;
+	if (summary)
+		fprintf(stderr, "\n%s", summary);
+	return summary != NULL;
+}
+
+int ws_command_run(int argc, char **argv)
+{
+	g_auto(run_options) options = { .rate = DEFAULT_RATE, .interval = 1 };
+	g_auto(ws_call) call = { 0 };
+	g_autoptr(GError) error = NULL;
+	struct ws_settings settings = { 0 };
+	if (!parse(argc, argv, &options, &call, &error) || !check_labels(&options, &error) ||
+	    !check_recording(&options, &settings, &error) ||
+	    !check_target(&options, call.arguments, &settings, &error))
+		return ws_cli_fail(error);
+
+	g_autofree char *names = source_names(settings.sources);
+	settings.source_names = names;
+	settings.store = call.store;
+	settings.name = options.name;
+	settings.tags = options.tags;
+	settings.spool_base = options.spool;
+	settings.without_probe = options.no_probe;
+
+	struct ws_outcome outcome = { 0 };
+	if (!(settings.command ? ws_launch_command : ws_launch_attach)(&settings, &outcome, &error))
+		return ws_cli_fail(error);
+	g_autofree char *key = outcome.key;
+	if (key && !options.quiet && !show(&settings, key, &error))
+		ws_cli_fail(error); // The exit status stays the job's.
+	return outcome.status;
+}

@@ -1,0 +1,143 @@
+#include "launch/checkup.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "launch/preload.h"
+#include "launch/spool_folder.h"
+#include "model/names.h"
+#include "model/run.h"
+#include "record/opening.h"
+#include "record/sources.h"
+
+static void add_row(ws_table *table, const char *check, const char *status, const char *detail)
+{
+	const struct ws_cell cells[] = { ws_text(check), ws_text(status), ws_text(detail) };
+	ws_table_add_cells(table, cells, G_N_ELEMENTS(cells));
+}
+
+static bool add_outcome(ws_table *table, const char *check, const char *problem, const char *otherwise)
+{
+	add_row(table, check, problem ? "missing" : "ok", problem ? problem : otherwise);
+	return !problem;
+}
+
+static const char *message_of(const GError *error)
+{
+	return error ? error->message : NULL;
+}
+
+static void check_perf(ws_table *table)
+{
+	const pid_t self = getpid();
+	struct ws_perf_options options = {
+		.tids = &self,
+		.tid_count = 1,
+		.at_exec = true,
+		.period = WS_NS_PER_S,
+		.budget = SIZE_MAX,
+	};
+	g_autoptr(GError) error = NULL;
+	g_autoptr(ws_perf) perf = ws_perf_open(&options, &error);
+	add_outcome(table, "sampler.perf", message_of(error), "the default");
+	if (perf && ws_perf_samples_kernel(perf))
+		add_row(table, "sampler.perf.kernel", "ok",
+		        "kernel time is shown under the code that caused it");
+	else if (perf)
+		add_row(table, "sampler.perf.kernel", "limited",
+		        "kernel time has no call path; that takes kernel.perf_event_paranoid 1 or CAP_PERFMON");
+}
+
+static void check_probe(ws_table *table)
+{
+	g_autoptr(GError) error = NULL;
+	g_autofree char *probe = ws_preload_find(&error);
+	add_outcome(table, "probe", message_of(error), probe);
+	const char *problem = probe ? ws_sources_why_timer_is_unsafe() : "it needs the probe";
+	add_outcome(table, "sampler.timer", problem, "used where perf events are refused");
+}
+
+static bool check_spool(ws_table *table, const char *option)
+{
+	g_autofree char *base = ws_spool_base(option);
+	struct ws_spool_folder folder;
+	g_autoptr(GError) error = NULL;
+	if (ws_spool_folder_create(base, &folder, &error)) {
+		ws_spool_folder_remove(folder.path, false);
+		close(folder.lock);
+		g_free(folder.path);
+	}
+	return add_outcome(table, "spool", message_of(error), base);
+}
+
+// A store that isn't there yet can be made if the nearest folder that is there can be written to.
+static bool check_store(ws_table *table, const char *store)
+{
+	g_autofree char *folder = g_strdup(store);
+	while (!g_file_test(folder, G_FILE_TEST_EXISTS) && !g_str_equal(folder, "/")) {
+		g_autofree char *inner = folder;
+		folder = g_path_get_dirname(inner);
+	}
+	bool usable = g_file_test(folder, G_FILE_TEST_IS_DIR) && access(folder, W_OK | X_OK) == 0;
+	g_autofree char *problem =
+	        usable ? NULL
+	               : g_strdup_printf("%s isn't a folder that you can write to; see --store", folder);
+	return add_outcome(table, "store", problem, store);
+}
+
+static bool is_nothing_ours(G_GNUC_UNUSED pid_t pid, G_GNUC_UNUSED void *data)
+{
+	return false;
+}
+
+static void check_node(ws_table *table)
+{
+	ws_batch *batch = ws_batch_new();
+	struct ws_node_options options = {
+		.root = ws_opening_root(),
+		.host = ws_batch_resource(batch, WS_RUN, WS_HOST, g_get_host_name()),
+		.job = getpid(),
+		.is_ours = is_nothing_ours,
+	};
+	ws_node *node = ws_node_new(&options, batch);
+	ws_node_read(node, ws_now(), false);
+	ws_node_free(node);
+	g_autofree char *readings = g_strdup_printf("%u values in a reading", batch->points->len);
+	add_outcome(table, "node", batch->points->len ? NULL : "nothing in /proc or /sys is readable",
+	            readings);
+
+	g_autoptr(ws_run) run = ws_run_from_batch(batch);
+	g_autoptr(GPtrArray) attributes = ws_run_attributes(run, options.host);
+	for (guint i = 0; i < attributes->len; i++) {
+		const struct ws_attribute *attribute = attributes->pdata[i];
+		if (!g_str_has_prefix(attribute->key, WS_KEY_MISSING_PREFIX))
+			continue;
+		const char *source = attribute->key + strlen(WS_KEY_MISSING_PREFIX);
+		if (g_str_has_prefix(attribute->value, WS_REASON_NONE_PREFIX))
+			add_row(table, source, "absent", attribute->value + strlen(WS_REASON_NONE_PREFIX));
+		else
+			add_row(table, source, "missing", attribute->value);
+	}
+}
+
+ws_table *ws_checkup(const char *store, const char *spool_option, bool *can_record)
+{
+	static const struct ws_column columns[] = {
+		{ .name = "check", .type = WS_TEXT },
+		{ .name = "status", .type = WS_TEXT },
+		{ .name = "detail", .type = WS_TEXT },
+	};
+	ws_table *table = ws_table_new();
+	ws_table_add_columns(table, columns, G_N_ELEMENTS(columns));
+	add_row(table, "build", "ok", "whyslow " WS_VERSION ": sources time, samples and node; SQLite store");
+
+	bool has_store = check_store(table, store);
+	bool has_spool = check_spool(table, spool_option);
+	bool has_time =
+	        add_outcome(table, "time", ws_sources_why_no_time(), "the kernel counts run-queue time");
+	check_perf(table);
+	check_probe(table);
+	check_node(table);
+	*can_record = has_store && has_spool && has_time;
+	return table;
+}

@@ -1,0 +1,9 @@
+// launch/checkup.h: trying everything that a recording needs, without recording.
+#pragma once
+#include "model/table.h"
+
+/**
+ * A row for each thing tried: check, status ("ok", "limited", "missing" or "absent") and detail. @can_record
+ * says whether a run would be accounted for and kept. @spool_option may be NULL.
+ */
+ws_table *ws_checkup(const char *store, const char *spool_option, bool *can_record);
