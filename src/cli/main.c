@@ -18,6 +18,8 @@ static const struct command commands[] = {
 	{ "run", ws_command_run, "Run a job and say where its time went" },
 	{ "runs", ws_command_runs, "List, tag and remove stored runs" },
 	{ "doctor", ws_command_doctor, "Say what can be recorded on this node" },
+	{ "report", ws_command_report, "Show where a run's time went" },
+	{ "diagnose", ws_command_diagnose, "Say why a run was slow" },
 	{ "help", command_help, "Show this list, or a command's options" },
 	{ "--help", command_help, NULL },
 	{ "-h", command_help, NULL },

@@ -1,0 +1,226 @@
+// whyslow report: one view of one run.
+#include <math.h>
+#include <stdio.h>
+
+#include "analyze/summary.h"
+#include "analyze/views/view.h"
+#include "cli/cli.h"
+#include "model/error.h"
+#include "model/format.h"
+#include "model/render.h"
+#include "store/store.h"
+
+#define TEXT_ROWS 20
+
+/** The options as they were typed. Numbers are text here, so that "--to 0" differs from no --to. */
+typedef struct typed_options {
+	char *by;
+	char *ranks;
+	char *from;
+	char *to;
+	char *step;
+	char *top;
+	char *function;
+	char *file;
+	char *metric;
+	char **source_maps;
+	gboolean spread;
+	gboolean launchers;
+	GArray *parsed_ranks;
+} typed_options;
+
+static void clear_typed(typed_options *typed)
+{
+	g_free(typed->by);
+	g_free(typed->ranks);
+	g_free(typed->from);
+	g_free(typed->to);
+	g_free(typed->step);
+	g_free(typed->top);
+	g_free(typed->function);
+	g_free(typed->file);
+	g_free(typed->metric);
+	g_strfreev(typed->source_maps);
+	g_clear_pointer(&typed->parsed_ranks, g_array_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(typed_options, clear_typed)
+
+static char *describe_command(void)
+{
+	GString *text =
+	        g_string_new("Show a recorded run. RUN is a number, a name, job:ID, a bundle's path, or last "
+	                     "(the default).\n\nViews:");
+	for (const struct ws_view *const *view = ws_views; *view; view++)
+		g_string_append_printf(text, "\n  %-11s %s", (*view)->name, (*view)->summary);
+	return g_string_free(text, FALSE);
+}
+
+static gboolean parse_call(int argc, char **argv, typed_options *typed, ws_call *call, GError **error)
+{
+	const GOptionEntry entries[] = {
+		{ "by", 0, 0, G_OPTION_ARG_STRING, &typed->by, "Split rows by rank, thread or host", "WHAT" },
+		{ "rank", 0, 0, G_OPTION_ARG_STRING, &typed->ranks, "Only these ranks, as in 0-3,8", "LIST" },
+		{ "from", 0, 0, G_OPTION_ARG_STRING, &typed->from, "Start this many seconds into the run",
+		  "S" },
+		{ "to", 0, 0, G_OPTION_ARG_STRING, &typed->to, "End this many seconds into the run", "S" },
+		{ "top", 0, 0, G_OPTION_ARG_STRING, &typed->top,
+		  "Only the first N rows (text shows 20 otherwise)", "N" },
+		{ "step", 0, 0, G_OPTION_ARG_STRING, &typed->step,
+		  "The seconds that a row of timeline covers", "S" },
+		{ "function", 0, 0, G_OPTION_ARG_STRING, &typed->function,
+		  "A function's name, or a unique part of it", "NAME" },
+		{ "file", 0, 0, G_OPTION_ARG_STRING, &typed->file, "A source file's path, or its last parts",
+		  "FILE" },
+		{ "source-map", 0, 0, G_OPTION_ARG_STRING_ARRAY, &typed->source_maps,
+		  "Sources under OLD are now under NEW (repeatable)", "OLD=NEW" },
+		{ "spread", 0, 0, G_OPTION_ARG_NONE, &typed->spread,
+		  "Add the minimum, mean and maximum over ranks", NULL },
+		{ "launchers", 0, 0, G_OPTION_ARG_NONE, &typed->launchers,
+		  "Include the code of mpirun and the like", NULL },
+		{ "metric", 0, 0, G_OPTION_ARG_STRING, &typed->metric, "Only metrics whose names begin so",
+		  "PREFIX" },
+		{ 0 },
+	};
+	g_autofree char *summary = describe_command();
+	const struct ws_usage usage = {
+		.parameters = "[VIEW] [RUN]",
+		.summary = summary,
+		.examples = "  whyslow report\n"
+		            "  whyslow report functions --spread\n"
+		            "  whyslow report callers 12 --function memcpy\n"
+		            "  whyslow report timeline --by rank --from 10 --to 20 --format csv",
+		.options = entries,
+	};
+	return ws_cli_parse(argc, argv, &usage, call, error);
+}
+
+static gboolean parse_split(const char *text, enum ws_split *by, GError **error)
+{
+	static const char *const names[] = {
+		[WS_BY_RANK] = "rank", [WS_BY_THREAD] = "thread", [WS_BY_HOST] = "host"
+	};
+	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+		if (g_strcmp0(text, names[i]) == 0) {
+			*by = i;
+			return TRUE;
+		}
+	}
+	return ws_fail(error, WS_ERROR_USAGE, "--by is rank, thread or host, not \"%s\"", text);
+}
+
+static gboolean parse_seconds(const char *option, const char *text, bool may_be_zero, double *seconds,
+                              GError **error)
+{
+	if (!text)
+		return TRUE;
+	char *end;
+	*seconds = g_ascii_strtod(text, &end);
+	if (end != text && !*end && isfinite(*seconds) && (*seconds > 0 || (may_be_zero && *seconds == 0)))
+		return TRUE;
+	return ws_fail(error, WS_ERROR_USAGE, "%s takes a number of seconds%s, not \"%s\"", option,
+	               may_be_zero ? "" : " above 0", text);
+}
+
+static gboolean convert_options(typed_options *typed, struct ws_view_options *options, GError **error)
+{
+	guint64 top = 0;
+	if (typed->top && !g_ascii_string_to_unsigned(typed->top, 10, 1, G_MAXSIZE, &top, NULL))
+		return ws_fail(error, WS_ERROR_USAGE, "--top takes a whole number above 0, not \"%s\"",
+		               typed->top);
+	typed->parsed_ranks = typed->ranks ? ws_parse_ranges(typed->ranks) : NULL;
+	if (typed->ranks && (!typed->parsed_ranks || typed->parsed_ranks->len == 0))
+		return ws_fail(error, WS_ERROR_USAGE, "--rank takes a list such as 0-3,8, not \"%s\"",
+		               typed->ranks);
+
+	*options = (struct ws_view_options){
+		.ranks = typed->parsed_ranks,
+		.function = typed->function,
+		.file = typed->file,
+		.metric = typed->metric,
+		.source_maps = (const char *const *)typed->source_maps,
+		.spread = typed->spread,
+		.launchers = typed->launchers,
+		.top = top,
+	};
+	return parse_split(typed->by, &options->by, error) &&
+	       parse_seconds("--from", typed->from, true, &options->from, error) &&
+	       parse_seconds("--to", typed->to, false, &options->to, error) &&
+	       parse_seconds("--step", typed->step, false, &options->step, error);
+}
+
+/** The view that @arguments ask for; @reference is set to the run's, or NULL. */
+static const struct ws_view *choose_view(char **arguments, const char **reference, GError **error)
+{
+	guint count = g_strv_length(arguments);
+	const struct ws_view *view = count ? ws_view_find(arguments[0]) : NULL;
+	if (count > 2) {
+		ws_fail(error, WS_ERROR_USAGE, "report takes one view and one run; \"%s\" is too much",
+		        arguments[2]);
+		return NULL;
+	}
+	if (count == 2 && !view) {
+		ws_fail(error, WS_ERROR_USAGE, "there is no view \"%s\" (see \"whyslow report --help\")",
+		        arguments[0]);
+		return NULL;
+	}
+	*reference = view ? arguments[1] : arguments[0];
+	return view ? view : ws_view_find("summary");
+}
+
+static ws_run *load_run(const ws_call *call, const char *reference, GError **error)
+{
+	g_autoptr(ws_store) store = ws_store_open(call->store, error);
+	if (!store)
+		return NULL;
+	g_autoptr(GError) problem = NULL;
+	ws_run *run = ws_store_load(store, reference, &problem);
+	bool may_mean_view = reference && reference == call->arguments[0] && !g_ascii_isdigit(reference[0]);
+	if (may_mean_view && g_error_matches(problem, WS_ERROR, WS_ERROR_NOT_FOUND))
+		ws_fail(error, WS_ERROR_NOT_FOUND,
+		        "%s\n\"%s\" is not a view either; \"whyslow report --help\" lists them",
+		        problem->message, reference);
+	else if (problem)
+		g_propagate_error(error, g_steal_pointer(&problem));
+	return run;
+}
+
+static int print_summary(const ws_run *run)
+{
+	g_autoptr(GError) error = NULL;
+	g_autofree char *text = ws_summary_text(run, ws_text_style_for(stdout).colour, &error);
+	if (!text)
+		return ws_cli_fail(error);
+	fputs(text, stdout);
+	return WS_EXIT_DONE;
+}
+
+int ws_command_report(int argc, char **argv)
+{
+	g_autoptr(GError) error = NULL;
+	g_auto(typed_options) typed = { 0 };
+	g_auto(ws_call) call = { 0 };
+	struct ws_view_options options = { 0 };
+	if (!parse_call(argc, argv, &typed, &call, &error) || !convert_options(&typed, &options, &error))
+		return ws_cli_fail(error);
+	options.for_text = call.format == WS_FORMAT_TABLE;
+
+	const char *reference = NULL;
+	const struct ws_view *view = choose_view(call.arguments, &reference, &error);
+	if (!view || !ws_view_check(view, &options, &error))
+		return ws_cli_fail(error);
+	bool is_prose = options.for_text && view == ws_view_find("summary");
+	if (is_prose && options.top) {
+		ws_fail(&error, WS_ERROR_USAGE, "the summary's text has no rows for --top to limit");
+		return ws_cli_fail(error);
+	}
+
+	g_autoptr(ws_run) run = load_run(&call, reference, &error);
+	if (!run)
+		return ws_cli_fail(error);
+	if (is_prose)
+		return print_summary(run);
+	g_autoptr(ws_table) table = ws_view_table(view, run, &options, &error);
+	if (!table)
+		return ws_cli_fail(error);
+	return ws_cli_print(table, call.format, options.top || view->whole_in_text ? 0 : TEXT_ROWS);
+}
