@@ -123,8 +123,8 @@ static void describe_culprit(const struct ws_culprit *culprit, struct ws_finding
 	g_autofree char *company = culprit->processes > 1
 	                                   ? g_strdup_printf(" and %u more like it", culprit->processes - 1)
 	                                   : g_strdup("");
-	ws_add_sentence(cause->evidence, "%s (pid %s)%s used %s of %s on %s meanwhile.", name,
-	                culprit->pid, company, seconds, cpus, culprit->host);
+	ws_add_sentence(cause->evidence, "%s (pid %s)%s used %s of %s on %s meanwhile.", name, culprit->pid,
+	                company, seconds, cpus, culprit->host);
 }
 
 static gboolean add_cause(const struct inquiry *inquiry, GError **error)
