@@ -12,6 +12,7 @@
 #include "launch/descriptors.h"
 #include "launch/say.h"
 #include "model/error.h"
+#include "model/model.h"
 #include "store/journal.h"
 #include "store/store.h"
 
@@ -110,8 +111,11 @@ gboolean ws_session_start(struct ws_session *session, struct ws_recording *recor
 	struct ws_notice notice;
 	enum hearing hearing =
 	        recorder < 0 ? RECORDER_DIED : hear(session, WS_NOTICE_READY, START_TIMEOUT_MS, &notice);
-	if (hearing == HEARD && !notice.problem[0])
+	if (hearing == HEARD && !notice.problem[0]) {
+		const int64_t start = ws_now();
+		send(session->socket, &start, sizeof(start), MSG_NOSIGNAL);
 		return TRUE;
+	}
 	if (recorder > 0) {
 		kill(recorder, SIGKILL);
 		ws_fail(error, WS_ERROR_FAILED, "%s",

@@ -1,5 +1,6 @@
 #include "launch/spool_folder.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
 #include <sys/file.h>
@@ -7,6 +8,7 @@
 
 #include "launch/say.h"
 #include "model/error.h"
+#include "record/procfs.h"
 #include "store/journal.h"
 
 #define SHARED_MEMORY "/dev/shm"
@@ -38,7 +40,7 @@ gboolean ws_spool_folder_create(const char *base, struct ws_spool_folder *folder
 	if (!g_mkdtemp(draft))
 		return ws_fail_errno(error, "can't make a spool in %s (see --spool)", base);
 	g_autofree char *unique = g_uuid_string_random();
-	g_autofree char *path = g_strdup_printf("%s/%s%.13s", base, prefix, unique);
+	g_autofree char *path = g_strdup_printf("%s/%s%d-%.8s", base, prefix, getpid(), unique);
 
 	int lock = open_folder(draft);
 	flock(lock,
@@ -65,13 +67,23 @@ void ws_spool_folder_remove(const char *path, bool keep_journal)
 	}
 }
 
-static void recover(const char *path)
+// Where the file system refuses locks, the wrapper's process id is all there is to go by.
+static bool is_orphan(int lock, pid_t wrapper)
+{
+	struct stat status;
+	if (fstat(lock, &status) != 0 || status.st_uid != getuid())
+		return false;
+	if (wrapper != getpid() && ws_procfs_is_alive(wrapper))
+		return false;
+	return flock(lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+}
+
+static void recover(const char *path, pid_t wrapper)
 {
 	int lock = open_folder(path);
 	if (lock < 0)
 		return;
-	struct stat status;
-	if (fstat(lock, &status) == 0 && status.st_uid == getuid() && flock(lock, LOCK_EX | LOCK_NB) == 0) {
+	if (is_orphan(lock, wrapper)) {
 		g_autoptr(GError) error = NULL;
 		if (!ws_journal_recover(path, &error))
 			ws_say("an earlier recording still waits in %s: %s", path, error->message);
@@ -87,6 +99,6 @@ void ws_spool_folders_recover(const char *base)
 	for (const char *name; folder && (name = g_dir_read_name(folder));) {
 		g_autofree char *path = g_build_filename(base, name, NULL);
 		if (g_str_has_prefix(name, prefix))
-			recover(path);
+			recover(path, (pid_t)strtol(name + strlen(prefix), NULL, 10));
 	}
 }

@@ -36,8 +36,25 @@ static const char *why_no_probe(const struct ws_tasks *tasks, const struct ws_pr
 	return "its program started without it, as with a cleared environment, in a container or set-user-ID";
 }
 
+// A run of "mpirun lmp" is known as lmp: the busiest program that a launcher gave a rank.
+static void name_run(struct ws_tasks *tasks, const struct ws_process *process)
+{
+	const struct ws_process *root = ws_tasks_process(tasks, tasks->root);
+	bool was_launched =
+	        root && process->rank && !(root->rank && root->rank_variable == process->rank_variable);
+	if (!tasks->names_run || !was_launched || process->accounted_cpu <= tasks->naming_cpu)
+		return;
+	tasks->naming_cpu = process->accounted_cpu;
+
+	const char *name = process->first->name;
+	bool may_be_cut = strlen(name) == WS_TASK_NAME_SIZE - 1 && process->program;
+	g_autofree char *whole = may_be_cut ? g_path_get_basename(process->program) : g_strdup(name);
+	ws_batch_attribute(tasks->batch, WS_RUN, WS_KEY_NAME, whole);
+}
+
 void ws_describe_process(struct ws_tasks *tasks, struct ws_process *process)
 {
+	name_run(tasks, process);
 	if (process->described)
 		return;
 	process->described = true;

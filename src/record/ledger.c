@@ -181,7 +181,8 @@ static void extrapolate(struct ws_ledger *ledger, int64_t end)
 	struct ws_reading *reading = &ledger->reading;
 	int64_t tail = end - reading->time + (ledger->exact ? 0 : ledger->lag);
 	int64_t preempted = ledger->runqueue + ledger->switched[WS_SWITCH_PREEMPTED] - reading->runqueue;
-	reading->runqueue += CLAMP(preempted, 0, tail);
+	// A thread that was runnable at the reading may have been waiting since long before it.
+	reading->runqueue += ledger->exact ? CLAMP(preempted, 0, tail) : MAX(preempted, 0);
 
 	struct ws_entry counted = { 0 };
 	int64_t rest = add_counted(ledger, &counted, end);

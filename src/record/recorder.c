@@ -311,6 +311,7 @@ static void init(struct recorder *recorder, const struct ws_recording *recording
 	tasks->batch = ws_batch_new();
 	tasks->host = ws_batch_resource(tasks->batch, WS_RUN, WS_HOST, g_get_host_name());
 	tasks->environment = recording->environment;
+	tasks->names_run = !recording->settings->name;
 	tasks->root = recording->job;
 	tasks->wrapper = recording->wrapper;
 	ws_tasks_init(tasks);
@@ -357,16 +358,26 @@ static gboolean begin(struct recorder *recorder, GError **error)
 	ws_sources_open(&recorder->sources, recording, tasks);
 	if (attaches)
 		ws_watch_read_all_maps(tasks);
-	else
-		recorder->start = ws_watch_add_waiting(tasks, recording->job)->birth;
 	if (recorder->sources.perf)
 		ws_perf_add_descriptors(recorder->sources.perf, recorder->descriptors);
+	return TRUE;
+}
+
+// The job's wait for the recorder is no part of the run.
+static void let_job_start(struct recorder *recorder)
+{
+	const struct ws_recording *recording = recorder->recording;
+	struct ws_tasks *tasks = &recorder->tasks;
+	struct ws_reading so_far = ws_watch_read_waiting(tasks, recording->job);
+	notify(recording, WS_NOTICE_READY, NULL);
+	recv(recording->socket, &so_far.time, sizeof(so_far.time), 0);
+	if (recording->settings->command)
+		recorder->start = ws_watch_add_waiting(tasks, recording->job, &so_far)->birth;
 
 	recorder->flushed = recorder->start;
 	recorder->last_reading = recorder->start;
 	tasks->counted_until = recorder->start;
 	set_paces(recorder);
-	return TRUE;
 }
 
 static void clear(struct recorder *recorder)
@@ -385,7 +396,10 @@ bool ws_recorder_run(const struct ws_recording *recording)
 	init(recorder, recording);
 	g_autoptr(GError) error = NULL;
 	bool begun = begin(recorder, &error);
-	notify(recording, WS_NOTICE_READY, error);
+	if (begun)
+		let_job_start(recorder);
+	else
+		notify(recording, WS_NOTICE_READY, error);
 
 	struct ws_job_end end = { 0 };
 	if (begun && follow(recorder, &end, &error) && end.kind != WS_END_CANCELLED)

@@ -1,8 +1,8 @@
 // record/recorder.h: the recorder: it follows one job on this node and delivers what it finds to the store.
 //
-// It talks with the job's wrapper over a packet socket: it sends WS_NOTICE_READY when the job may start, is
-// sent one struct ws_job_end, and answers with WS_NOTICE_DONE. If the wrapper dies, it follows the job to its
-// end.
+// It talks with the job's wrapper over a packet socket. It sends WS_NOTICE_READY when the job may start, and
+// is sent the int64_t time at which it does. Later it is sent a struct ws_job_end, and answers with
+// WS_NOTICE_DONE. If the wrapper dies, it follows the job to its end.
 #pragma once
 #include "record/settings.h"
 #include "spool/format.h"

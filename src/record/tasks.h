@@ -94,6 +94,8 @@ struct ws_tasks {
 	uint64_t dropped;
 	int64_t counted_until;
 	bool yield_noted;
+	bool names_run;        // The user gave it no name.
+	int64_t naming_cpu;    // That of the process which it is named after.
 	struct ws_stack stack; // Room to unwind in.
 };
 

@@ -125,19 +125,22 @@ static void discover(struct ws_tasks *tasks, struct ws_process *process, bool at
 	}
 }
 
-struct ws_process *ws_watch_add_waiting(struct ws_tasks *tasks, pid_t pid)
+struct ws_reading ws_watch_read_waiting(struct ws_tasks *tasks, pid_t pid)
 {
-	// Its CPU time so far is in the total that the kernel will report. Its wait for the recorder is left
-	// out.
+	int64_t sleeps = 0;
+	ws_procfs_status(pid, pid, &sleeps, &tasks->inherited_peak);
 	struct ws_task_stat stat = { 0 };
 	struct ws_reading reading = { .time = ws_now() };
 	ws_procfs_reading(pid, pid, &stat, &reading);
-	struct ws_process *process = ws_tasks_add_process(tasks, pid, NULL, reading.time - reading.cpu);
-	process->first->ledger.runqueue = reading.runqueue;
-	process->first->birth_traced = true;
+	return reading;
+}
 
-	int64_t sleeps = 0;
-	ws_procfs_status(pid, pid, &sleeps, &tasks->inherited_peak);
+struct ws_process *ws_watch_add_waiting(struct ws_tasks *tasks, pid_t pid, const struct ws_reading *so_far)
+{
+	// Its CPU time so far is in the total that the kernel will report, so it must be in its life too.
+	struct ws_process *process = ws_tasks_add_process(tasks, pid, NULL, so_far->time - so_far->cpu);
+	process->first->ledger.runqueue = so_far->runqueue;
+	process->first->birth_traced = true;
 	return process;
 }
 

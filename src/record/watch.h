@@ -2,8 +2,11 @@
 #pragma once
 #include "record/tasks.h"
 
-/** Add the job's first process, which is about to start its program. Its life is taken to begin about now. */
-struct ws_process *ws_watch_add_waiting(struct ws_tasks *tasks, pid_t pid);
+/** Read the job's first process while it waits to start its program. */
+struct ws_reading ws_watch_read_waiting(struct ws_tasks *tasks, pid_t pid);
+
+/** Add that process, which was let go at the time of @so_far. */
+struct ws_process *ws_watch_add_waiting(struct ws_tasks *tasks, pid_t pid, const struct ws_reading *so_far);
 
 /** Add the running process @pid, with its threads and descendants, and account for them from now on only. */
 struct ws_process *ws_watch_attach(struct ws_tasks *tasks, pid_t pid);
