@@ -1,0 +1,15 @@
+# Each test_NAME.c drives the real command, as a user would.
+add_library(e2e_harness STATIC harness.c)
+target_link_libraries(e2e_harness PUBLIC ws_base PkgConfig::JANSSON)
+target_compile_definitions(e2e_harness PUBLIC WS_BUILD_FOLDER="${CMAKE_BINARY_DIR}"
+                                              WS_SOURCE_FOLDER="${CMAKE_SOURCE_DIR}")
+
+file(GLOB tests CONFIGURE_DEPENDS test_*.c)
+foreach(source ${tests})
+  get_filename_component(name ${source} NAME_WE)
+  string(REPLACE "test_" "e2e_" name ${name})
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE e2e_harness)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900 LABELS e2e RUN_SERIAL ON)
+endforeach()

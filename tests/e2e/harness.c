@@ -1,0 +1,246 @@
+#include "harness.h"
+
+#include <grp.h>
+#include <linux/perf_event.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define NOBODY 65534
+#define TIME_LIMIT_S "40"
+
+static const char shell_functions[] =
+        "await() { until [ -e \"$1\" ]; do sleep 0.01; done; }\n"
+        "recorder_of() { for p in $(cat /proc/$1/task/$1/children); do\n"
+        "  if grep -q whyslow-record /proc/$p/comm; then echo $p; fi; done; }\n";
+
+struct test_case {
+	enum ws_test_modes mode;
+	void (*body)(ws_test *test);
+};
+
+// A copy of the programs where any user can reach them, which the build folder may not be.
+static char *stage;
+
+static void run_plainly(const char *const *arguments)
+{
+	int status = 0;
+	g_assert_true(g_spawn_sync(NULL, (char **)arguments, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL,
+	                           NULL, &status, NULL));
+	g_assert_cmpint(status, ==, 0);
+}
+
+static void become_user(void *data)
+{
+	const ws_test *test = data;
+	if (test->is_root || getuid() != 0)
+		return;
+	if (setgroups(0, NULL) != 0 || setgid(NOBODY) != 0 || setuid(NOBODY) != 0)
+		_exit(125);
+}
+
+static bool may_use_perf(ws_test *test)
+{
+	pid_t child = fork();
+	if (child == 0) {
+		become_user(test);
+		struct perf_event_attr attributes = { .size = sizeof(attributes),
+			                              .type = PERF_TYPE_SOFTWARE,
+			                              .exclude_kernel = 1 };
+		_exit(syscall(SYS_perf_event_open, &attributes, 0, -1, -1, 0) < 0);
+	}
+	int status = 1;
+	waitpid(child, &status, 0);
+	return status == 0;
+}
+
+// The recorder has no standard error, so the sanitizers write to files.
+static void check_sanitizers(ws_test *test)
+{
+	ws_test_do(test, "for spool in spool/*; do [ ! -d $spool ] || flock $spool true; done; "
+	                 "cat sanitizer.* 2>/dev/null || true");
+	g_assert_cmpstr(test->out, ==, "");
+}
+
+static void run_case(const void *data)
+{
+	const struct test_case *test_case = data;
+	ws_test test = {
+		.uses_perf = test_case->mode & (WS_PERF | WS_PERF_USER),
+		.is_root = getuid() == 0 && !(test_case->mode & WS_USERS),
+	};
+	if (test.uses_perf && !may_use_perf(&test)) {
+		g_test_skip("perf events are refused here");
+		return;
+	}
+	test.folder = g_dir_make_tmp("whyslow-test-XXXXXX", NULL);
+	test.reports = g_ptr_array_new_with_free_func((GDestroyNotify)json_decref);
+	if (getuid() == 0 && !test.is_root)
+		g_assert_cmpint(chown(test.folder, NOBODY, NOBODY), ==, 0);
+	ws_test_do(&test, "mkdir spool");
+
+	test_case->body(&test);
+
+	check_sanitizers(&test);
+	run_plainly((const char *[]){ "rm", "-rf", test.folder, NULL });
+	g_ptr_array_unref(test.reports);
+	g_free(test.folder);
+	g_free(test.out);
+	g_free(test.err);
+}
+
+void ws_test_add(const char *name, enum ws_test_modes modes, void (*body)(ws_test *test))
+{
+	static const char *const mode_names[] = { "perf", "timer", "perf-user", "timer-user" };
+	// For someone who isn't root, the last two modes are the first two again.
+	if (getuid() != 0)
+		modes &= ~((modes & WS_SAMPLERS) << 2);
+	for (size_t i = 0; i < G_N_ELEMENTS(mode_names); i++) {
+		if (!(modes & 1 << i))
+			continue;
+		struct test_case test_case = { .mode = 1 << i, .body = body };
+		g_autofree char *path = g_strdup_printf("/%s/%s", name, mode_names[i]);
+		g_test_add_data_func_full(path, g_memdup2(&test_case, sizeof(test_case)), run_case, g_free);
+	}
+}
+
+int ws_test_run_all(void)
+{
+	stage = g_dir_make_tmp("whyslow-programs-XXXXXX", NULL);
+	run_plainly((const char *[]){ "cp", "-r", WS_BUILD_FOLDER "/tests/programs/bin/.",
+	                              WS_BUILD_FOLDER "/whyslow", WS_BUILD_FOLDER "/libwhyslow-probe.so",
+	                              WS_SOURCE_FOLDER "/examples/in.melt", stage, NULL });
+	run_plainly((const char *[]){ "chmod", "-R", "a+rX", stage, NULL });
+	int status = g_test_run();
+	run_plainly((const char *[]){ "rm", "-rf", stage, NULL });
+	g_free(stage);
+	return status;
+}
+
+// Nothing of the caller's, such as a scheduler's variables, reaches the commands.
+static char **environment_of(const ws_test *test)
+{
+	GPtrArray *variables = g_ptr_array_new();
+	g_ptr_array_add(variables, g_strdup_printf("PATH=%s:/usr/local/bin:/usr/bin:/bin", stage));
+	g_ptr_array_add(variables, g_strdup_printf("BIN=%s", stage));
+	g_ptr_array_add(variables, g_strdup_printf("HOME=%s", test->folder));
+	g_ptr_array_add(variables, g_strdup_printf("TMPDIR=%s", test->folder));
+	g_ptr_array_add(variables, g_strdup_printf("WHYSLOW_STORE=%s/store", test->folder));
+	g_ptr_array_add(variables, g_strdup_printf("WHYSLOW_SPOOL=%s/spool", test->folder));
+	g_ptr_array_add(
+	        variables,
+	        g_strdup_printf("ASAN_OPTIONS=log_path=%s/sanitizer:verify_asan_link_order=0", test->folder));
+	g_ptr_array_add(variables, g_strdup_printf("UBSAN_OPTIONS=log_path=%s/sanitizer", test->folder));
+	g_ptr_array_add(variables,
+	                g_strdup_printf("RUN=whyslow run --sampler %s", test->uses_perf ? "perf" : "timer"));
+	g_ptr_array_add(variables, g_strdup_printf("CPU=%d", sched_getcpu()));
+	g_ptr_array_add(variables, g_strdup("SOURCE=" WS_SOURCE_FOLDER));
+	g_ptr_array_add(variables, g_strdup("LANG=C.UTF-8"));
+	g_ptr_array_add(variables, g_strdup("OMPI_ALLOW_RUN_AS_ROOT=1"));
+	g_ptr_array_add(variables, g_strdup("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1"));
+	g_ptr_array_add(variables, g_strdup("OMPI_MCA_btl=self,vader"));
+	g_ptr_array_add(variables, g_strdup("OMPI_MCA_oob_tcp_if_include=lo"));
+	g_ptr_array_add(variables, g_strdup("OMPI_MCA_rmaps_base_oversubscribe=1"));
+	g_ptr_array_add(variables, NULL);
+	return (char **)g_ptr_array_free(variables, FALSE);
+}
+
+static void run_shell(ws_test *test, const char *command)
+{
+	g_autofree char *script = g_strconcat(shell_functions, command, NULL);
+	const char *arguments[] = {
+		"/usr/bin/timeout", "-s", "KILL", TIME_LIMIT_S, "bash", "-c", script, NULL
+	};
+	g_auto(GStrv) environment = environment_of(test);
+	g_clear_pointer(&test->out, g_free);
+	g_clear_pointer(&test->err, g_free);
+	int status = 0;
+	g_autoptr(GError) error = NULL;
+	g_spawn_sync(test->folder, (char **)arguments, environment, 0, become_user, test, &test->out,
+	             &test->err, &status, &error);
+	g_assert_no_error(error);
+	test->status = WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+int ws_test_shell(ws_test *test, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	g_autofree char *command = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	run_shell(test, command);
+	return test->status;
+}
+
+void ws_test_do(ws_test *test, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	g_autofree char *command = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	run_shell(test, command);
+	if (test->status != 0)
+		g_error("status %d in %s from: %s\n%s%s", test->status, test->folder, command, test->out,
+		        test->err);
+}
+
+json_t *ws_test_json(ws_test *test, const char *arguments)
+{
+	ws_test_do(test, "whyslow %s --format json", arguments);
+	json_t *json = json_loads(test->out, 0, NULL);
+	g_assert_nonnull(json);
+	g_ptr_array_add(test->reports, json);
+	return json;
+}
+
+const char *ws_row_text(json_t *rows, size_t row, const char *column)
+{
+	return json_string_value(json_object_get(json_array_get(rows, row), column));
+}
+
+json_t *ws_rows_where(ws_test *test, json_t *rows, const char *key, const char *pattern)
+{
+	json_t *found = json_array();
+	for (size_t i = 0; i < json_array_size(rows); i++) {
+		const char *text = ws_row_text(rows, i, key);
+		if (text && g_pattern_match_simple(pattern, text))
+			json_array_append(found, json_array_get(rows, i));
+	}
+	g_ptr_array_add(test->reports, found);
+	return found;
+}
+
+double ws_sum(json_t *rows, const char *column)
+{
+	double sum = 0;
+	for (size_t i = 0; i < json_array_size(rows); i++) {
+		json_t *value = json_object_get(json_array_get(rows, i), column);
+		if (!json_is_number(value))
+			g_error("%s is no number in %s", column, json_dumps(json_array_get(rows, i), 0));
+		sum += json_number_value(value);
+	}
+	return sum;
+}
+
+double ws_cpu_time(json_t *rows)
+{
+	return ws_sum(rows, "user_s") + ws_sum(rows, "kernel_s");
+}
+
+double ws_test_function_time(ws_test *test, const char *function)
+{
+	return ws_sum(ws_rows_where(test, ws_test_json(test, "report functions"), "function", function),
+	              "total_s");
+}
+
+double ws_test_path_time(ws_test *test, const char *pattern)
+{
+	return ws_sum(ws_rows_where(test, ws_test_json(test, "report paths"), "path", pattern), "self_s");
+}
+
+const char *ws_test_attribute(ws_test *test, const char *key)
+{
+	return ws_row_text(ws_rows_where(test, ws_test_json(test, "report attributes"), "key", key), 0,
+	                   "value");
+}

@@ -1,0 +1,77 @@
+// Running the real command in a fresh folder, with each sampler and as each kind of user, and reading its
+// JSON.
+#pragma once
+#include <glib.h>
+#include <jansson.h>
+#include <stdbool.h>
+
+enum ws_test_modes {
+	WS_PERF = 1 << 0,
+	WS_TIMER = 1 << 1,
+	WS_PERF_USER = 1 << 2, // As a user who isn't root.
+	WS_TIMER_USER = 1 << 3,
+	WS_SAMPLERS = WS_PERF | WS_TIMER,
+	WS_USERS = WS_PERF_USER | WS_TIMER_USER,
+	WS_EVERY_MODE = WS_SAMPLERS | WS_USERS,
+};
+
+typedef struct ws_test {
+	char *folder; // The current one, with "store" and "spool" in it.
+	bool uses_perf;
+	bool is_root;
+	int status; // These three are the latest command's.
+	char *out;
+	char *err;
+	GPtrArray *reports;
+} ws_test;
+
+/** Add @body as /@name/MODE for each of @modes. Perf modes are skipped where the kernel refuses perf events.
+ */
+void ws_test_add(const char *name, enum ws_test_modes modes, void (*body)(ws_test *test));
+int ws_test_run_all(void);
+
+/**
+ * Run a shell command, under a time limit, and return its status. whyslow and the test programs are on PATH
+ * and in $BIN; $RUN is "whyslow run" with the mode's sampler; $SOURCE is the project's folder; $CPU is one
+ * that may be used; "await FILE" waits for a file; "recorder_of PID" prints the recorder that the wrapper PID
+ * started.
+ */
+int ws_test_shell(ws_test *test, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/** The same, and assert that it succeeds. */
+void ws_test_do(ws_test *test, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/** What "whyslow @arguments --format json" prints. Lives as long as the test. */
+json_t *ws_test_json(ws_test *test, const char *arguments);
+
+/** The rows whose text column @key matches the glob @pattern. Lives as long as the test. */
+json_t *ws_rows_where(ws_test *test, json_t *rows, const char *key, const char *pattern);
+
+/** The sum of a column, each of whose values must be a number. */
+double ws_sum(json_t *rows, const char *column);
+
+const char *ws_row_text(json_t *rows, size_t row, const char *column);
+
+/** Of the latest run: the total time of a function, the self time of matching paths, an attribute or NULL. */
+double ws_test_function_time(ws_test *test, const char *function);
+double ws_test_path_time(ws_test *test, const char *pattern);
+const char *ws_test_attribute(ws_test *test, const char *key);
+
+/** User plus kernel time. */
+double ws_cpu_time(json_t *rows);
+
+#define ws_assert_between(value, least, most)                                                                \
+	do {                                                                                                 \
+		double value_ = (value);                                                                     \
+		g_assert_cmpfloat(value_, >=, (least));                                                      \
+		g_assert_cmpfloat(value_, <=, (most));                                                       \
+	} while (0)
+
+#define ws_assert_near(value, expected, share)                                                               \
+	ws_assert_between(value, (expected) * (1 - (share)), (expected) * (1 + (share)))
+
+#define ws_assert_contains(text, part)                                                                       \
+	do {                                                                                                 \
+		if (!(text) || !strstr(text, part))                                                          \
+			g_error("%s: \"%s\" is not in:\n%s", G_STRLOC, part, (text) ? (text) : "(nothing)"); \
+	} while (0)
