@@ -46,18 +46,25 @@ struct ws_text_style ws_text_style_for(FILE *stream)
 static char *format_time(int64_t nanoseconds, bool with_fraction)
 {
 	time_t seconds = nanoseconds / WS_NS_PER_S;
+	int64_t fraction = nanoseconds % WS_NS_PER_S;
+	if (fraction < 0) {
+		seconds--;
+		fraction += WS_NS_PER_S;
+	}
 	struct tm local;
 	char text[64];
 	if (!localtime_r(&seconds, &local) || !strftime(text, sizeof(text), "%F %T", &local))
 		return g_strdup("-");
 	if (!with_fraction)
 		return g_strdup(text);
-	return g_strdup_printf("%s.%03jd", text, imaxabs(nanoseconds % WS_NS_PER_S / WS_NS_PER_MS));
+	return g_strdup_printf("%s.%03" PRId64, text, fraction / WS_NS_PER_MS);
 }
 
 static char *format_number(double number)
 {
-	if (ws_render_is_whole(number) || (fabs(number) >= 1000 && fabs(number) < 1e15))
+	if (ws_render_is_whole(number))
+		return g_strdup_printf("%" PRId64, (int64_t)number);
+	if (fabs(number) >= 1000 && fabs(number) < 1e15)
 		return g_strdup_printf("%.0f", number);
 	return g_strdup_printf("%.4g", number);
 }
