@@ -13,8 +13,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ZSTD_DCtx, ZSTD_freeDCtx)
 
 /** Part of the format. */
 enum ws_block_kind {
-	WS_BLOCK_END, // Closes a bundle, so that one cut between two blocks is noticed. Has no rows or
-	              // number.
+	WS_BLOCK_END, // Closes a bundle, so that a cut between blocks is noticed. Has no rows or number.
 	WS_BLOCK_ANCHORS,
 	WS_BLOCK_METRICS,
 	WS_BLOCK_RESOURCES,

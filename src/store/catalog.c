@@ -7,11 +7,15 @@
 #include "store/folder.h"
 #include "store/layout.h"
 
+// How many runs a job's end may be kept waiting for.
+#define MOST_CAUGHT_UP 16
+
 struct update {
 	const char *store;
 	const struct ws_index *index;
 	ws_catalog *catalog;
-	GHashTable *indexed; // Folder name to ws_entry. After the scan, those that are left have gone.
+	GHashTable *indexed;      // Folder name to ws_entry. After the scan, those that are left have gone.
+	int64_t highest_left_out; // The highest number among the runs that are left for the next command.
 };
 
 void ws_catalog_free(ws_catalog *catalog)
@@ -70,13 +74,44 @@ static ws_entry *current_entry(const char *store, const char *name, ws_entry *in
 	return entry;
 }
 
-static void scan_folders(struct update *update, GDir *runs, bool only_new)
+static GPtrArray *folder_names(GDir *runs)
 {
+	GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
 	for (const char *name; (name = g_dir_read_name(runs));) {
-		if (name[0] == '.')
-			continue;
+		if (name[0] != '.')
+			g_ptr_array_add(names, g_strdup(name));
+	}
+	return names;
+}
+
+static guint count_unindexed(const struct update *update, const GPtrArray *names)
+{
+	guint count = 0;
+	for (guint i = 0; i < names->len; i++)
+		count += !g_hash_table_contains(update->indexed, names->pdata[i]);
+	return count;
+}
+
+static void leave_out(struct update *update, const char *name)
+{
+	g_autofree char *path = ws_layout_run(update->store, name);
+	int64_t number = ws_folder_number(path);
+	update->highest_left_out = MAX(update->highest_left_out, number);
+}
+
+static void scan_folders(struct update *update, GDir *runs, const char *just_ended)
+{
+	g_autoptr(GPtrArray) names = folder_names(runs);
+	bool is_far_behind = count_unindexed(update, names) > MOST_CAUGHT_UP;
+	for (guint i = 0; i < names->len; i++) {
+		const char *name = names->pdata[i];
+		bool can_wait = just_ended && !g_str_equal(name, just_ended);
 		ws_entry *indexed = g_hash_table_lookup(update->indexed, name);
-		ws_entry *entry = indexed && only_new ? indexed : current_entry(update->store, name, indexed);
+		if (can_wait && !indexed && is_far_behind) {
+			leave_out(update, name);
+			continue;
+		}
+		ws_entry *entry = can_wait && indexed ? indexed : current_entry(update->store, name, indexed);
 		if (!entry)
 			continue;
 		if (entry == indexed)
@@ -127,17 +162,11 @@ static GHashTable *withdraw_repeated_numbers(const struct update *update)
 	return holders;
 }
 
-static gboolean give_numbers(const struct update *update, GHashTable *in_use, ws_lock *lock, GError **error)
+/** The runs to number now, the oldest first. Those that someone numbered meanwhile take that number. */
+static GPtrArray *find_unnumbered(const struct update *update, GHashTable *in_use, ws_lock *lock)
 {
 	const GPtrArray *entries = update->catalog->entries;
-	g_autofree char *counter = g_build_filename(update->store, WS_STORE_LAST_NUMBER, NULL);
-	int64_t counted = ws_read_number(counter);
-	int64_t last = counted;
-	for (guint i = 0; i < entries->len; i++)
-		last = MAX(last, ((const ws_entry *)entries->pdata[i])->number);
-	if (last > counted && !ws_write_number(counter, last, error))
-		return FALSE;
-
+	GPtrArray *unnumbered = g_ptr_array_new();
 	for (guint i = entries->len; i > 0; i--) {
 		ws_entry *entry = entries->pdata[i - 1];
 		if (entry->number != 0)
@@ -145,17 +174,33 @@ static gboolean give_numbers(const struct update *update, GHashTable *in_use, ws
 		ws_lock_refresh(lock);
 		g_autofree char *path = ws_layout_run(update->store, entry->folder);
 		int64_t given_meanwhile = ws_folder_number(path);
-		if (given_meanwhile != 0 &&
-		    !g_hash_table_contains(in_use, GSIZE_TO_POINTER(given_meanwhile))) {
+		if (given_meanwhile != 0 && !g_hash_table_contains(in_use, GSIZE_TO_POINTER(given_meanwhile)))
 			entry->number = given_meanwhile;
-			continue;
-		}
-		// Another user's folder may be closed to us. It is passed over without using up a number.
-		if (access(path, W_OK) != 0)
-			continue;
-		// The counter comes first: a crash in between then skips a number rather than repeats one.
-		last++;
-		if (!ws_write_number(counter, last, error) || !ws_folder_set_number(path, last, error))
+		else if (access(path, W_OK) == 0) // Another user's folder may be closed to us.
+			g_ptr_array_add(unnumbered, entry);
+	}
+	return unnumbered;
+}
+
+static gboolean give_numbers(const struct update *update, GHashTable *in_use, ws_lock *lock, GError **error)
+{
+	const GPtrArray *entries = update->catalog->entries;
+	g_autoptr(GPtrArray) unnumbered = find_unnumbered(update, in_use, lock);
+	g_autofree char *counter = g_build_filename(update->store, WS_STORE_LAST_NUMBER, NULL);
+	int64_t counted = ws_read_number(counter);
+	int64_t last = MAX(counted, update->highest_left_out);
+	for (guint i = 0; i < entries->len; i++)
+		last = MAX(last, ((const ws_entry *)entries->pdata[i])->number);
+
+	// The counter comes first: a crash in between then skips numbers rather than repeats them.
+	int64_t new_count = last + unnumbered->len;
+	if (new_count > counted && !ws_write_number(counter, new_count, error))
+		return FALSE;
+	for (guint i = 0; i < unnumbered->len; i++) {
+		ws_entry *entry = unnumbered->pdata[i];
+		ws_lock_refresh(lock);
+		g_autofree char *path = ws_layout_run(update->store, entry->folder);
+		if (!ws_folder_set_number(path, ++last, error))
 			return FALSE;
 		entry->number = last;
 	}
@@ -217,7 +262,7 @@ ws_catalog *ws_catalog_read(const char *store, const struct ws_index *index,
 	struct update update = { .store = store, .index = index, .catalog = catalog, .indexed = indexed };
 	if (!read_index(&update, &request->wants, error))
 		return NULL;
-	scan_folders(&update, runs, request->only_new);
+	scan_folders(&update, runs, request->just_ended);
 	g_ptr_array_sort(catalog->entries, compare_newest_first);
 	g_autoptr(GHashTable) numbers_in_use = withdraw_repeated_numbers(&update);
 	if (!catalog->not_saved) // Having waited for the lock in vain once is enough.

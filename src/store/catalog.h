@@ -9,7 +9,10 @@ typedef struct ws_catalog {
 
 struct ws_catalog_request {
 	struct ws_index_wants wants;
-	bool only_new; // Take the index's word for the runs that it has, without looking into their folders.
+
+	// The folder of a run that has just ended, or NULL. Its job is waiting, so the index's word is taken
+	// for the runs that it has, and if it lacks many others, they are left for the next command.
+	const char *just_ended;
 };
 
 /**

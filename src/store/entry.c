@@ -26,19 +26,23 @@ void ws_entry_free(ws_entry *entry)
 	g_free(entry);
 }
 
+/** The different ranks that came from @variable, or from anywhere if it is NULL. */
 static int64_t count_ranks_by(const ws_run *run, const GPtrArray *processes, const char *variable)
 {
-	g_autoptr(GHashTable) ranks = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GHashTable) ranks = g_hash_table_new(NULL, NULL);
 	for (guint i = 0; i < processes->len; i++) {
 		const struct ws_resource *process = processes->pdata[i];
-		const char *rank = ws_run_attribute(run, process->id, WS_KEY_RANK);
-		if (rank &&
-		    g_strcmp0(ws_run_attribute(run, process->id, WS_KEY_RANK_VARIABLE), variable) == 0)
-			g_hash_table_add(ranks, (char *)rank);
+		const char *text = ws_run_attribute(run, process->id, WS_KEY_RANK);
+		const char *source = ws_run_attribute(run, process->id, WS_KEY_RANK_VARIABLE);
+		gint64 rank;
+		if (text && g_ascii_string_to_signed(text, 10, 0, G_MAXINT, &rank, NULL) &&
+		    (!variable || g_strcmp0(source, variable) == 0))
+			g_hash_table_add(ranks, GINT_TO_POINTER(rank));
 	}
 	return g_hash_table_size(ranks);
 }
 
+/** As the views count them; 0 if unknown. */
 static int64_t count_ranks(const ws_run *run)
 {
 	g_autoptr(GPtrArray) processes = ws_run_resources(run, WS_PROCESS);
@@ -47,8 +51,13 @@ static int64_t count_ranks(const ws_run *run)
 		if (ranks > 0)
 			return ranks;
 	}
-	bool processes_are_lost = processes->len == 0 && !ws_run_is_complete(run);
-	return processes_are_lost ? 0 : 1;
+	int64_t ranks = count_ranks_by(run, processes, NULL);
+	if (ranks > 0)
+		return ranks;
+
+	// A job without ranks counts as one, unless they may have been lost.
+	bool is_damaged = ws_run_attribute(run, WS_RUN, WS_KEY_MISSING_PREFIX WS_SOURCE_DAMAGE);
+	return processes->len > 0 && !is_damaged ? 1 : 0;
 }
 
 void ws_entry_describe(ws_entry *entry, const ws_run *run)

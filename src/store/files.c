@@ -66,6 +66,21 @@ gboolean ws_draft_publish(ws_draft *draft, GError **error)
 	return TRUE;
 }
 
+gboolean ws_draft_sync(ws_draft *draft, GError **error)
+{
+	// EINVAL comes from a file system that has no such thing.
+	if (fsync(draft->fd) != 0 && errno != EINVAL)
+		return ws_fail_errno(error, "can't write %s", draft->path);
+	return TRUE;
+}
+
+void ws_sync_folder(const char *path)
+{
+	g_auto(ws_fd) fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (fd >= 0)
+		fsync(fd);
+}
+
 void ws_draft_clear(ws_draft *draft)
 {
 	if (draft->hidden_path) {

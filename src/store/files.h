@@ -15,7 +15,7 @@ bool ws_write_at(int fd, const void *bytes, size_t size, off_t offset);
 
 /**
  * A file that nobody sees until it is whole: it is written under a hidden name in its final folder, and
- * removed unless it is published. Nothing is forced to disk, which could hold up the end of a job.
+ * removed unless it is published.
  */
 typedef struct ws_draft {
 	char *path;
@@ -27,10 +27,17 @@ typedef struct ws_draft {
 gboolean ws_draft_begin(ws_draft *draft, const char *path, GError **error);
 gboolean ws_draft_add(ws_draft *draft, const void *bytes, size_t size, GError **error);
 gboolean ws_draft_publish(ws_draft *draft, GError **error);
+
+/** Force what was added to disk, so that a power cut can't leave the published name without its content. */
+gboolean ws_draft_sync(ws_draft *draft, GError **error);
+
 void ws_draft_clear(ws_draft *draft);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ws_draft, ws_draft_clear)
 
-/** Write a whole file by way of a draft. */
+/** Force the names in the folder at @path to disk, where the file system and the folder's mode allow it. */
+void ws_sync_folder(const char *path);
+
+/** Write a whole file by way of a draft, without forcing it to disk. */
 gboolean ws_replace_file(const char *path, const void *bytes, size_t size, GError **error);
 
 /** The positive number that the file at @path holds, or 0. */

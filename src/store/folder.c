@@ -134,7 +134,7 @@ gboolean ws_folder_change_tags(const char *path, const char *const *changes, GEr
 		g_string_append_c(text, '\n');
 	}
 
-	// Forced to disk, unlike the rest: no job is waiting, and nothing else records these.
+	// Forced to disk, since nothing else records these.
 	g_autofree char *file = g_build_filename(path, WS_RUN_TAGS, NULL);
 	return g_file_set_contents_full(file, text->str, (gssize)text->len,
 	                                G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, 0666,

@@ -53,12 +53,12 @@ static sqlite3 *open_for_writing(const char *path, GError **error)
 	}
 	close(fd);
 
-	// No fsync: a job's end may be waiting, and an index that a power cut damages is rebuilt.
+	// Without syncing, a power cut could leave a mix of old and new pages that passes for an index.
 	g_autoptr(sqlite3) db = open_file(path, "nolock=1", SQLITE_OPEN_READWRITE, error);
 	if (!db ||
-	    !ws_sql_execute(db,
-	                    "PRAGMA synchronous = OFF; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON",
-	                    error) ||
+	    !ws_sql_execute(
+	            db, "PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON",
+	            error) ||
 	    !ws_sql_migrate(db, &schema, error))
 		return NULL;
 	return g_steal_pointer(&db);
@@ -295,8 +295,8 @@ static gboolean write_index(const char *store, ws_lock *lock, const GPtrArray *e
 	g_autoptr(GError) problem = NULL;
 	if (write_changes(path, lock, entries, gone, &problem))
 		return TRUE;
-	if (discard_if_damaged(path,
-	                       problem)) // The next command finds the other runs missing, and adds them.
+	// The next command finds the other runs missing, and adds them.
+	if (discard_if_damaged(path, problem))
 		return write_changes(path, lock, entries, gone, error);
 	g_propagate_error(error, g_steal_pointer(&problem));
 	return FALSE;

@@ -118,8 +118,8 @@ gboolean ws_journal_append(ws_journal *journal, const ws_batch *batch, GError **
 		return FALSE;
 	if (!ws_write_at(journal->fd, blocks->data, blocks->len, journal->size)) {
 		ws_fail_errno(error, "can't write %s", journal->path);
-		cut_to(journal, journal->size,
-		       NULL); // Only to free the space: a torn tail is never delivered.
+		// Only to free the space: a torn tail is never delivered.
+		cut_to(journal, journal->size, NULL);
 		return FALSE;
 	}
 	journal->size += blocks->len;
@@ -160,9 +160,17 @@ static gboolean write_bundle(const ws_journal *journal, GError **error)
 	ws_block_write_end(end);
 
 	g_auto(ws_draft) bundle = { 0 };
-	return ws_layout_create(journal->store, run, error) && ws_draft_begin(&bundle, path, error) &&
-	       copy_waiting(journal, &bundle, error) && ws_draft_add(&bundle, end->data, end->len, error) &&
-	       ws_draft_publish(&bundle, error);
+	if (!ws_layout_create(journal->store, run, error) || !ws_draft_begin(&bundle, path, error) ||
+	    !copy_waiting(journal, &bundle, error) || !ws_draft_add(&bundle, end->data, end->len, error))
+		return FALSE;
+
+	// The journal is emptied next, so this is about to be the only copy.
+	if (!ws_draft_sync(&bundle, error) || !ws_draft_publish(&bundle, error))
+		return FALSE;
+	g_autofree char *runs = ws_layout_run(journal->store, NULL);
+	ws_sync_folder(folder);
+	ws_sync_folder(runs);
+	return TRUE;
 }
 
 gboolean ws_journal_deliver(ws_journal *journal, GError **error)

@@ -23,7 +23,7 @@ gboolean ws_journal_append(ws_journal *journal, const ws_batch *batch, GError **
 /** The bytes that are waiting for delivery. */
 size_t ws_journal_size(const ws_journal *journal);
 
-/** Move what is waiting into the store, as the run's next bundle. On failure it goes on waiting. */
+/** Move what is waiting onto the store's disk, as the run's next bundle. On failure it goes on waiting. */
 gboolean ws_journal_deliver(ws_journal *journal, GError **error);
 
 /** Deliver what a dead recorder left waiting in @folder. Succeeds if there is nothing; a repeat counts once.

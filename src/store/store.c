@@ -60,9 +60,9 @@ static ws_catalog *read_catalog(const ws_store *store, GError **error)
 }
 
 /** The folders are the truth, so a failure here loses nothing: the next command catches up. */
-static void update_index(const ws_store *store, bool only_new)
+static void update_index(const ws_store *store, const char *just_ended)
 {
-	struct ws_catalog_request request = { .only_new = only_new };
+	struct ws_catalog_request request = { .just_ended = just_ended };
 	ws_catalog_free(ws_catalog_read(store->path, store->index, &request, NULL));
 }
 
@@ -120,8 +120,7 @@ ws_run *ws_store_load(ws_store *store, const char *reference, GError **error)
 {
 	if (!reference)
 		reference = LAST;
-	// A run is often named after a file that is still here, so a bare name is a path only as a last
-	// resort.
+	// A run is often named after a file that is still here, so a bare name is tried as a path last.
 	bool looks_like_path = strchr(reference, '/') || g_str_has_suffix(reference, WS_BUNDLE_SUFFIX);
 	if (looks_like_path && g_file_test(reference, G_FILE_TEST_EXISTS))
 		return load_path(reference, error);
@@ -129,7 +128,8 @@ ws_run *ws_store_load(ws_store *store, const char *reference, GError **error)
 	g_autoptr(ws_catalog) catalog = read_catalog(store, error);
 	if (!catalog)
 		return NULL;
-	bool is_file = g_file_test(reference, G_FILE_TEST_IS_REGULAR);
+	bool is_file = g_file_test(reference, G_FILE_TEST_IS_REGULAR) ||
+	               g_str_has_suffix(reference, WS_BUNDLE_SUFFIX);
 	const ws_entry *entry = find_run(store, catalog, reference, is_file ? NULL : error);
 	if (!entry)
 		return is_file ? load_path(reference, error) : NULL;
@@ -139,9 +139,8 @@ ws_run *ws_store_load(ws_store *store, const char *reference, GError **error)
 
 ws_run *ws_store_load_key(ws_store *store, const char *key, GError **error)
 {
-	// A job's end waits for this, so it doesn't look into the folders of thousands of earlier runs.
-	update_index(store, true);
 	g_autofree char *name = ws_layout_name(key);
+	update_index(store, name);
 	g_autofree char *path = ws_layout_run(store->path, name);
 	return load_folder(path, ws_folder_number(path), error);
 }
@@ -165,6 +164,9 @@ gboolean ws_store_check_tag(const char *tag, GError **error)
 	if (key_size == 0 || tag[key_size] != '=')
 		return ws_fail(error, WS_ERROR_USAGE,
 		               "a tag is KEY=VALUE, with none of ! < > in KEY, not \"%s\"", tag);
+	if (g_ascii_isspace(tag[0]) || g_ascii_isspace(tag[key_size - 1]))
+		return ws_fail(error, WS_ERROR_USAGE,
+		               "a tag's KEY can't begin or end with a space, as in \"%s\"", tag);
 	return TRUE;
 }
 
@@ -178,7 +180,7 @@ gboolean ws_store_tag(ws_store *store, const char *reference, const char *const 
 	const ws_entry *entry = catalog ? find_run(store, catalog, reference, error) : NULL;
 	if (!entry || !change_tags(store, entry, tags, error))
 		return FALSE;
-	update_index(store, false);
+	update_index(store, NULL);
 	return TRUE;
 }
 
@@ -195,7 +197,7 @@ gboolean ws_store_untag(ws_store *store, const char *reference, const char *cons
 	}
 	if (!change_tags(store, entry, keys, error))
 		return FALSE;
-	update_index(store, false);
+	update_index(store, NULL);
 	return TRUE;
 }
 
@@ -220,8 +222,7 @@ static gboolean remove_runs(const ws_store *store, const GPtrArray *entries, GEr
 	for (guint i = 0; i < entries->len; i++) {
 		const ws_entry *entry = entries->pdata[i];
 		ws_lock_refresh(lock);
-		// Should the counter have been lost, this folder is all that keeps its number from being
-		// reused.
+		// If the counter was lost, only this folder keeps its number from being reused.
 		if (entry->number > ws_read_number(counter) &&
 		    !ws_write_number(counter, entry->number, error))
 			return FALSE;
@@ -246,6 +247,6 @@ gboolean ws_store_remove(ws_store *store, const char *const *references, GError 
 	}
 	if (!remove_runs(store, doomed, error))
 		return FALSE;
-	update_index(store, false);
+	update_index(store, NULL);
 	return TRUE;
 }

@@ -29,7 +29,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ws_store, ws_store_close)
  */
 ws_run *ws_store_load(ws_store *store, const char *reference, GError **error);
 
-/** Load the run that a journal with @key delivered. Its number is 0 if the store's lock couldn't be had. */
+/**
+ * Load the run that a journal with @key delivered. Its number is 0 if the store's lock couldn't be had.
+ * Quick even where the index lacks many other runs, which it leaves for the next call.
+ */
 ws_run *ws_store_load_key(ws_store *store, const char *key, GError **error);
 
 /** The runs that meet all @conditions ("KEY OP VALUE"; may be NULL), the newest first. Lists end with NULL.
