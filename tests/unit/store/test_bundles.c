@@ -139,7 +139,7 @@ static void test_killed_between_delivering_and_emptying(void)
 	g_assert_true(ws_journal_deliver(journal, NULL));
 	write_bytes(path, bytes->data, bytes->len);
 
-	g_autoptr(ws_journal) next = new_journal(spool, "b", "n1");
+	ws_journal_free(new_journal(spool, "b", "n1")); // Recovers the earlier one.
 	g_assert_cmpuint(count_bundles("a"), ==, 1);
 	assert_whole(0x1);
 }

@@ -84,20 +84,20 @@ static ws_batch *whole_run(void)
 /** Returns how many tables were made. */
 static int show_view(const struct ws_view *view, const ws_run *run)
 {
-	const struct ws_view_options variants[] = {
-		{ 0 },
-		{ .for_text = true },
-		{ .by = WS_BY_RANK },
-		{ .by = WS_BY_THREAD },
-		{ .by = WS_BY_HOST },
-		{ .spread = true },
-		{ .launchers = true },
-		{ .from = 1, .to = 3 },
-		{ .file = "app.c" },
+	const struct ws_view_options *const variants[] = {
+		&(struct ws_view_options){ 0 },
+		&(struct ws_view_options){ .for_text = true },
+		&(struct ws_view_options){ .by = WS_BY_RANK },
+		&(struct ws_view_options){ .by = WS_BY_THREAD },
+		&(struct ws_view_options){ .by = WS_BY_HOST },
+		&(struct ws_view_options){ .spread = true },
+		&(struct ws_view_options){ .launchers = true },
+		&(struct ws_view_options){ .from = 1, .to = 3 },
+		&(struct ws_view_options){ .file = "app.c" },
 	};
 	int tables = 0;
 	for (size_t i = 0; i < G_N_ELEMENTS(variants); i++) {
-		struct ws_view_options options = variants[i];
+		struct ws_view_options options = *variants[i];
 		options.function = view->needs_function ? "solve" : NULL;
 		g_autoptr(GError) error = NULL;
 		g_autoptr(ws_table) table = ws_view_table(view, run, &options, &error);
@@ -116,6 +116,7 @@ static void show_everything(ws_batch *batch)
 	g_autofree char *summary = ws_summary_text(run, false, NULL);
 	g_assert_nonnull(strstr(summary, "a bundle was lost"));
 	g_autofree char *text = ws_summary_diagnosis_text(run, WS_DEFAULT_THRESHOLD, false, NULL);
+	g_assert_nonnull(text);
 	g_autoptr(ws_diagnosis) diagnosis = ws_diagnose_run(run, WS_DEFAULT_THRESHOLD, NULL);
 	g_assert_cmpint(diagnosis->verdict, !=, WS_VERDICT_NO_PROBLEM);
 	g_free(ws_diagnosis_json(diagnosis));

@@ -43,6 +43,24 @@ static void test_numbers_and_tags_outlive_it(void)
 	execute("SELECT * FROM tags");
 }
 
+static void test_writer_killed_half_way(void)
+{
+	save("a", 100);
+	g_assert_cmpstr(listed("name", NULL), ==, "a");
+	pid_t writer = fork();
+	if (writer == 0) {
+		sqlite3 *db;
+		sqlite3_open(in_store("index.sqlite"), &db);
+		ws_sql_execute(db, "BEGIN; UPDATE attributes SET value = 'half done'", NULL);
+		_exit(sqlite3_db_cacheflush(db));
+	}
+	waitpid(writer, NULL, 0);
+	g_autoptr(GByteArray) bytes = read_bytes(in_store("index.sqlite"));
+	g_assert_nonnull(memmem(bytes->data, bytes->len, "half done", 9));
+	g_assert_cmpstr(listed("name", NULL), ==, "a");
+	g_assert_false(g_file_test(in_store("index.sqlite-journal"), G_FILE_TEST_EXISTS));
+}
+
 // People have such files, so this schema is never edited. The name shows that the index was believed.
 static void test_version_1(void)
 {
@@ -242,6 +260,7 @@ int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
 	add_store_test("/index/numbers-and-tags-outlive-it", test_numbers_and_tags_outlive_it);
+	add_store_test("/index/writer-killed-half-way", test_writer_killed_half_way);
 	add_store_test("/index/version-1", test_version_1);
 	add_store_test("/index/newer-version-is-left-alone", test_newer_version_is_left_alone);
 	add_store_test("/index/migrations", test_migrations);
