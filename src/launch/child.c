@@ -104,11 +104,11 @@ struct ws_job_end ws_child_wait(const struct ws_child *child, const struct ws_wi
 	}
 
 	// Until it is collected, /proc still has its final totals.
-	struct ws_job_end end = { .kind = WS_END_REAPED };
+	struct ws_job_end end = { .kind = WS_END_REAPED, .time = ws_now() };
 	struct ws_task_stat stat;
-	if (ws_procfs_stat(child->pid, child->pid, &stat))
-		ws_procfs_reading(child->pid, child->pid, &stat, &end.reading);
-	end.time = ws_now();
+	if (ws_procfs_stat(child->pid, child->pid, &stat) &&
+	    ws_procfs_reading(child->pid, child->pid, &stat, &end.reading))
+		end.reading.time = end.time;
 
 	struct rusage usage = { 0 };
 	wait4(child->pid, &end.reaped.status, 0, &usage);

@@ -65,7 +65,7 @@ static void write_entry(struct ws_tasks *tasks, struct ws_thread *thread, struct
 
 void ws_accounts_settle(struct ws_tasks *tasks, struct ws_thread *thread)
 {
-	write_entry(tasks, thread, ws_ledger_settle(&thread->ledger), false);
+	write_entry(tasks, thread, ws_ledger_settle(&thread->ledger, tasks->drained), false);
 }
 
 static int64_t end_of(const struct ws_thread *thread, int64_t at_the_latest)

@@ -25,6 +25,11 @@ struct call {
 	ws_id frame;
 };
 
+struct trail_step {
+	struct ws_address address;
+	ws_id frame;
+};
+
 struct ws_frames {
 	ws_batch *batch;
 	GHashTable *modules;      // ws_module to its id
@@ -33,6 +38,11 @@ struct ws_frames {
 	GHashTable *calls;        // struct call
 	ws_id kernel_function;
 	ws_id cut_short_frame;
+
+	// The callers in the latest stack, the outermost first.
+	size_t trail_length;
+	bool trail_is_complete;
+	struct trail_step trail[WS_STACK_DEPTH];
 };
 
 guint ws_pair_hash(const void *pair)
@@ -114,6 +124,7 @@ static gboolean is_jit_address(void *key, G_GNUC_UNUSED void *value, G_GNUC_UNUS
 
 void ws_frames_refresh(ws_frames *frames)
 {
+	frames->trail_length = 0;
 	g_hash_table_foreach_remove(frames->addresses, is_jit_address, NULL);
 	GHashTableIter modules;
 	g_hash_table_iter_init(&modules, frames->modules);
@@ -202,19 +213,52 @@ ws_id ws_frames_root(ws_frames *frames, const char *function)
 	return frame_under(frames, WS_RUN, ws_batch_resource(frames->batch, WS_RUN, WS_FUNCTION, function));
 }
 
+// How many of @stack's callers, from the outermost, are those of the stack before. Usually most are.
+static size_t shared_callers(const ws_frames *frames, const struct ws_stack *stack)
+{
+	if (stack->complete != frames->trail_is_complete)
+		return 0;
+	size_t shared = 0;
+	size_t most = MIN(frames->trail_length, stack->depth - 1);
+	while (shared < most &&
+	       ws_pair_equal(&frames->trail[shared].address, &stack->frames[stack->depth - 1 - shared]))
+		shared++;
+	return shared;
+}
+
+static ws_id frames_under(ws_frames *frames, ws_id caller, const struct named_address *named)
+{
+	for (size_t i = 0; i < named->count; i++)
+		caller = frame_under(frames, caller, named->functions[i]);
+	return caller;
+}
+
+// The frame from which @stack's innermost function was called.
+static ws_id follow_callers(ws_frames *frames, const struct ws_stack *stack)
+{
+	size_t step = shared_callers(frames, stack);
+	ws_id frame = stack->complete ? WS_RUN : frames->cut_short_frame;
+	if (step > 0)
+		frame = frames->trail[step - 1].frame;
+	for (; step < stack->depth - 1; step++) {
+		const struct ws_address *address = &stack->frames[stack->depth - 1 - step];
+		const struct named_address *named = find_address(frames, address);
+		// A wrapper isn't in the program's call path, though time spent in it is shown.
+		if (!named->in_probe)
+			frame = frames_under(frames, frame, named);
+		frames->trail[step] = (struct trail_step){ .address = *address, .frame = frame };
+	}
+	frames->trail_length = step;
+	frames->trail_is_complete = stack->complete;
+	return frame;
+}
+
 struct ws_site ws_frames_site(ws_frames *frames, const struct ws_stack *stack, bool in_kernel)
 {
-	struct ws_site site = { .frame = stack->complete ? WS_RUN : frames->cut_short_frame };
-	for (size_t depth = stack->depth; depth-- > 0;) {
-		const struct named_address *named = find_address(frames, &stack->frames[depth]);
-		// A wrapper isn't in the program's call path, but time spent in it is shown.
-		if (named->in_probe && depth > 0)
-			continue;
-		for (size_t i = 0; i < named->count; i++)
-			site.frame = frame_under(frames, site.frame, named->functions[i]);
-		site.line = named->line;
-	}
+	ws_id caller = follow_callers(frames, stack);
+	const struct named_address *named = find_address(frames, &stack->frames[0]);
+	ws_id frame = frames_under(frames, caller, named);
 	if (in_kernel)
-		site = (struct ws_site){ .frame = frame_under(frames, site.frame, frames->kernel_function) };
-	return site;
+		return (struct ws_site){ .frame = frame_under(frames, frame, frames->kernel_function) };
+	return (struct ws_site){ .frame = frame, .line = named->line };
 }

@@ -154,14 +154,16 @@ static int64_t uncounted(const struct ws_ledger *ledger, int64_t rest)
 	return has_run ? MAX(ledger->lag, LONGEST_UNSEEN_WAIT) : rest;
 }
 
-struct ws_entry ws_ledger_settle(struct ws_ledger *ledger)
+struct ws_entry ws_ledger_settle(struct ws_ledger *ledger, int64_t traced_until)
 {
 	struct ws_entry entry = { 0 };
 	int64_t rest = add_counted(ledger, &entry, ledger->reading.time);
 	int64_t held = uncounted(ledger, rest);
-	if (ledger->place !=
-	    WS_SWITCH_PREEMPTED) // That wait keeps its start until the kernel has counted it.
-		ws_ledger_switch(ledger, ledger->reading.time, ledger->place);
+	if (is_traced(ledger))
+		held += MAX(0, ledger->reading.time - traced_until);
+	// A wait in the run queue keeps its start until the kernel has counted it.
+	if (ledger->place != WS_SWITCH_PREEMPTED)
+		ws_ledger_switch(ledger, MIN(ledger->reading.time, traced_until), ledger->place);
 
 	int64_t bound = blocked_bound(ledger, rest);
 	int64_t blocked = bound;

@@ -74,8 +74,8 @@ void ws_ledger_switch(struct ws_ledger *ledger, int64_t time, enum ws_switch pla
 /** Switches have been lost, so the thread may have been anywhere since the last that is known. */
 void ws_ledger_forget_place(struct ws_ledger *ledger);
 
-/** Account up to the latest reading. */
-struct ws_entry ws_ledger_settle(struct ws_ledger *ledger);
+/** Account up to the latest reading. Switches, if traced, are known up to @traced_until. */
+struct ws_entry ws_ledger_settle(struct ws_ledger *ledger, int64_t traced_until);
 
 /** Account up to @end, when the thread ended or the recording did. */
 struct ws_entry ws_ledger_close(struct ws_ledger *ledger, int64_t end);

@@ -91,8 +91,8 @@ static gboolean fail_to_open(GError **error)
 		        "perf events are refused: kernel.perf_event_paranoid is %ld and would have to be 2 or less",
 		        paranoid);
 	return ws_fail(error, WS_ERROR_FAILED,
-	               "perf events are refused (%s) though kernel.perf_event_paranoid is %ld: "
-	               "a seccomp filter, as in a container, or a security module forbids perf_event_open",
+	               "perf events are refused (%s), probably by seccomp "
+	               "as in a container; kernel.perf_event_paranoid is %ld",
 	               reason, paranoid);
 }
 

@@ -13,6 +13,8 @@
 #include "record/watch.h"
 #include "store/journal.h"
 
+#define FRESH_ENOUGH (5 * WS_NS_PER_MS)
+#define MOST_DRAINS 3
 #define MOST_BATCHED_ROWS 60000
 #define MOST_UNDELIVERED (4 << 20)
 
@@ -38,7 +40,6 @@ struct recorder {
 	ws_journal *journal;
 	GArray *descriptors; // struct pollfd
 	int64_t start;
-	int64_t drained;
 	int64_t flushed;
 	struct pace observing, reading, node, flushing, delivering;
 	bool contended; // A thread lost much of its latest interval in the run queue.
@@ -72,7 +73,7 @@ static void set_paces(struct recorder *recorder)
 	int64_t start = ws_now();
 	int64_t interval = recorder->recording->settings->interval;
 	// Every wake-up takes a CPU from a job that uses them all.
-	recorder->observing = pace_of(start, 10 * WS_NS_PER_MS, MIN(50 * WS_NS_PER_MS, interval), 16);
+	recorder->observing = pace_of(start, 10 * WS_NS_PER_MS, MIN(100 * WS_NS_PER_MS, interval), 16);
 	recorder->reading = pace_of(start, 50 * WS_NS_PER_MS, MIN(WS_NS_PER_S, interval), 6);
 	recorder->node = pace_of(start, interval, interval, 1);
 	recorder->node.due = start;
@@ -102,7 +103,7 @@ static bool is_ours(pid_t pid, void *data)
 	       ws_tasks_process(&recorder->tasks, pid);
 }
 
-static void drain(struct recorder *recorder, int64_t now)
+static void drain_once(struct recorder *recorder, int64_t now)
 {
 	int64_t before = own_cpu();
 	if (recorder->sources.perf)
@@ -112,8 +113,20 @@ static void drain(struct recorder *recorder, int64_t now)
 	recorder->sampling_cpu += own_cpu() - before;
 
 	// What had ended by the drain before this one has now been heard from by every source.
-	ws_accounts_sweep(&recorder->tasks, recorder->drained);
-	recorder->drained = now;
+	ws_accounts_sweep(&recorder->tasks, recorder->tasks.drained);
+	recorder->tasks.drained = now;
+}
+
+// Returns the time up to which it got. Reading a library's symbols takes a while, which leaves it behind
+// again.
+static int64_t drain(struct recorder *recorder)
+{
+	for (int pass = 0; pass < MOST_DRAINS; pass++) {
+		drain_once(recorder, ws_now());
+		if (ws_now() - recorder->tasks.drained < FRESH_ENOUGH)
+			break;
+	}
+	return recorder->tasks.drained;
 }
 
 static void read_threads(struct recorder *recorder, int64_t now)
@@ -186,8 +199,7 @@ static bool is_batch_large(const ws_batch *batch)
 
 static gboolean do_what_is_due(struct recorder *recorder, bool urgent, GError **error)
 {
-	int64_t now = ws_now();
-	drain(recorder, now);
+	int64_t now = drain(recorder);
 	if (is_due(recorder, &recorder->observing, now) && recorder->tasks.accounting)
 		ws_watch_observe(&recorder->tasks, now);
 	bool reads_threads = is_due(recorder, &recorder->reading, now) || urgent;
@@ -273,14 +285,14 @@ static void take_end(struct recorder *recorder, const struct ws_job_end *end)
 static gboolean finish(struct recorder *recorder, const struct ws_job_end *end, GError **error)
 {
 	struct ws_tasks *tasks = &recorder->tasks;
-	int64_t now = ws_now();
+	int64_t now = drain(recorder);
 	int64_t end_time = end->time ? end->time : now;
-	drain(recorder, now);
 	take_end(recorder, end);
 	if (tasks->accounting)
 		ws_watch_observe(tasks, now);
 	read_threads(recorder, now);
-	read_node(recorder, now, true);
+	drain(recorder);
+	read_node(recorder, ws_now(), true);
 	ws_accounts_finish(tasks, end_time);
 
 	int64_t sleeps = 0;

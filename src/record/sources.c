@@ -77,9 +77,8 @@ static void note_sampler(const struct ws_sources *sources, const struct ws_setti
 		return;
 	}
 	if (perf_error) {
-		g_autofree char *reason = g_strdup_printf(
-		        "%s. Without them, static programs get no samples and their brief threads go unseen",
-		        perf_error->message);
+		g_autofree char *reason = g_strdup_printf("%s. Static programs get no samples without them",
+		                                          perf_error->message);
 		ws_batch_missing(batch, tasks->host, "perf", reason);
 	}
 	if (tasks->sink.period) {

@@ -92,6 +92,7 @@ struct ws_tasks {
 	int64_t recent_runqueue;
 	unsigned oom_kills_named;
 	uint64_t dropped;
+	int64_t drained; // Perf events and the probes have been heard up to here.
 	int64_t counted_until;
 	bool yield_noted;
 	bool names_run;        // The user gave it no name.

@@ -29,7 +29,7 @@ static void test_timed_waits_come_first(void)
 	ledger.seen[WS_THREAD_FUTEX] = 10 * MS;
 	read_at(&ledger, 1000, 250, 50, 9, true);
 
-	struct ws_entry entry = ws_ledger_settle(&ledger);
+	struct ws_entry entry = ws_ledger_settle(&ledger, INT64_MAX);
 	g_assert_cmpint(entry.end - entry.start, ==, 1000 * MS);
 	g_assert_cmpint(entry.states[WS_THREAD_SLEEP], ==, 300 * MS);
 	g_assert_cmpint(entry.states[WS_THREAD_DISK], ==, 300 * MS);
@@ -61,7 +61,7 @@ static void test_long_preemption_stays_in_the_run_queue(void)
 		if (traced)
 			ws_ledger_switch(&ledger, BIRTH, WS_SWITCH_PREEMPTED);
 		read_at(&ledger, 500, 0, 0, 0, false);
-		struct ws_entry early = ws_ledger_settle(&ledger);
+		struct ws_entry early = ws_ledger_settle(&ledger, INT64_MAX);
 		g_assert_cmpint(early.end, ==, early.start);
 
 		if (traced)
@@ -91,11 +91,21 @@ static void test_wait_across_the_last_reading(void)
 	struct ws_ledger ledger = new_ledger();
 	ws_ledger_switch(&ledger, BIRTH, WS_SWITCH_PREEMPTED);
 	read_at(&ledger, 40, 0, 0, 0, false);
-	ws_ledger_settle(&ledger);
+	ws_ledger_settle(&ledger, INT64_MAX);
 	ws_ledger_switch(&ledger, BIRTH + 41 * MS, WS_SWITCH_ON_CPU);
 	struct ws_entry entry = ws_ledger_close(&ledger, BIRTH + 43 * MS);
 	g_assert_cmpint(entry.states[WS_THREAD_RUNQUEUE], ==, 41 * MS);
 	g_assert_cmpint(entry.states[WS_THREAD_USER], ==, 2 * MS);
+}
+
+static void test_reading_ahead_of_the_trace(void)
+{
+	struct ws_ledger ledger = new_ledger();
+	ws_ledger_switch(&ledger, BIRTH, WS_SWITCH_ON_CPU);
+	read_at(&ledger, 300, 10, 0, 1, true);
+	g_assert_cmpint(ws_ledger_settle(&ledger, BIRTH + 5 * MS).states[WS_THREAD_STOLEN], ==, 0);
+	ws_ledger_switch(&ledger, BIRTH + 10 * MS, WS_SWITCH_ASLEEP);
+	g_assert_cmpint(ws_ledger_close(&ledger, BIRTH + 300 * MS).states[WS_THREAD_OTHER], ==, 290 * MS);
 }
 
 static void test_attaching_leaves_out_the_past(void)
@@ -111,7 +121,7 @@ static void test_attaching_leaves_out_the_past(void)
 		                    .kernel_ticks = 800 };
 	ws_ledger_start_from(&ledger, &before);
 	ws_ledger_read(&ledger, &after, true);
-	struct ws_entry entry = ws_ledger_settle(&ledger);
+	struct ws_entry entry = ws_ledger_settle(&ledger, INT64_MAX);
 	g_assert_cmpint(entry.states[WS_THREAD_USER], ==, 200 * MS);
 	g_assert_cmpint(entry.end - entry.start, ==, 200 * MS);
 }
@@ -137,6 +147,7 @@ int main(int argc, char **argv)
 	g_test_add_func("/ledger/long-preemption", test_long_preemption_stays_in_the_run_queue);
 	g_test_add_func("/ledger/switches-alone", test_switches_alone_give_an_account);
 	g_test_add_func("/ledger/wait-across-the-last-reading", test_wait_across_the_last_reading);
+	g_test_add_func("/ledger/reading-ahead-of-the-trace", test_reading_ahead_of_the_trace);
 	g_test_add_func("/ledger/attaching", test_attaching_leaves_out_the_past);
 	g_test_add_func("/blocked/wait-channels", test_wait_channels);
 	return g_test_run();
