@@ -30,12 +30,19 @@
 #define WS_KEY_RATE "rate"       // Samples a second that were asked for.
 #define WS_KEY_SOURCES "sources" // What was to be collected, separated by spaces.
 #define WS_KEY_TAG_PREFIX "tag." // Then the user's key.
+#define WS_KEY_LAUNCH "launch"   // The latest launcher's command, with the wrapper put in.
+
+// A source that is missing on the run: a launcher's ranks on other nodes, since the wrapper couldn't be put
+// in.
+#define WS_SOURCE_LAUNCH "launch"
 
 // On the run or a host, followed by a source's name: what was not measured, why, and how to get it.
 #define WS_KEY_MISSING_PREFIX "missing."
 
 // Attributes of a host.
 #define WS_KEY_RECORDING "recording" // "open" until the recorder has written everything, then "complete".
+#define WS_KEY_WORLD_SIZE                                                                                    \
+	"world_size" // The ranks that its launcher started on all nodes; the most, if several.
 
 // Attributes of a process or thread.
 #define WS_KEY_PID "pid"
@@ -47,6 +54,7 @@
 #define WS_KEY_PEAK_BYTES "peak_bytes"       // A process's highest resident memory.
 #define WS_KEY_PROGRAM "program"             // The path of a process's latest program.
 #define WS_KEY_NO_PROBE "no_probe"           // Why the probe was not in that program.
+#define WS_KEY_OWN "own" // Set on a process that is whyslow's own wrapper, and so no part of the job.
 
 // Attributes of a module and of a source file.
 #define WS_KEY_BUILD_ID "build_id"
@@ -56,7 +64,8 @@
 #define WS_KEY_NO_NAMES "no_names" // Why a module's functions are given as offsets.
 #define WS_KEY_SHA256 "sha256"     // Of a source file's text, if it was readable during the run.
 
-// Results of the run (an empty focus). Each has an interval, and together they span the run.
+// Results of the run (an empty focus), or of {host} where the job has a wrapper for each rank. Each has an
+// interval, and together they span the run.
 #define WS_METRIC_WALL "wall"
 
 // Results of {thread}, in seconds, for intervals that tile its life. In each, the states add up to its
