@@ -5,8 +5,9 @@
 
 enum ws_insertion_kind {
 	WS_INSERTION_NO_LAUNCHER, // Another program, or a script that may call a launcher.
-	WS_INSERTION_NO_RANKS,    // A launcher that will start nothing: --version, or a program that isn't
-	                          // there.
+	// A launcher with nothing to wrap: --version, a program that isn't there, another launcher's daemons,
+	// or a command that has the wrapper with these options already.
+	WS_INSERTION_NO_RANKS,
 	WS_INSERTION_DONE,
 	WS_INSERTION_IMPOSSIBLE,
 };

@@ -14,6 +14,9 @@ typedef struct ws_membership {
 /**
  * The calling process's place, by @environment and, for a launcher that names its jobs nowhere else, by its
  * ancestors' commands. @store is the absolute path of the store. Never talks to the launcher.
+ *
+ * Launches whose names get reused are told apart through the store. If @store is NULL, they get no key and
+ * nothing is written.
  */
 ws_membership ws_membership_find(char *const *environment, const char *store);
 
