@@ -4,6 +4,7 @@
 
 #include "cli/cli.h"
 #include "model/error.h"
+#include "spool/format.h"
 
 struct command {
 	const char *name;
@@ -21,6 +22,7 @@ static const struct command commands[] = {
 	{ "report", ws_command_report, "Show where a run's time went" },
 	{ "diagnose", ws_command_diagnose, "Say why a run was slow" },
 	{ "help", command_help, "Show this list, or a command's options" },
+	{ WS_INSERT_COMMAND, ws_command_insert_wrapper, NULL },
 	{ "--help", command_help, NULL },
 	{ "-h", command_help, NULL },
 	{ "--version", command_version, NULL },

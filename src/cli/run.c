@@ -3,12 +3,13 @@
 #include "analyze/summary.h"
 #include "cli/cli.h"
 #include "launch/launch.h"
+#include "launch/say.h"
 #include "model/error.h"
 #include "model/render.h"
+#include "record/secrets.h"
 #include "store/store.h"
 
-#define DEFAULT_RATE 199
-#define HIGHEST_RATE 10000
+#define HIGHEST_RATE 20000
 #define SHORTEST_INTERVAL_S 0.01
 #define LONGEST_INTERVAL_S 3600.0
 #define LONGEST_DURATION_S 1e9
@@ -22,8 +23,6 @@ static const struct {
 	{ "node", WS_SOURCE_NODE },
 };
 
-#define DEFAULT_SOURCES (WS_SOURCE_TIME | WS_SOURCE_SAMPLES | WS_SOURCE_NODE)
-
 typedef struct {
 	char *name;
 	char **tags;
@@ -33,7 +32,9 @@ typedef struct {
 	char *spool;
 	char *pid;
 	char *duration;
+	char *part_of;
 	int rate;
+	int node_rate;
 	double interval;
 	gboolean quiet;
 	gboolean no_probe;
@@ -49,6 +50,7 @@ static void run_options_clear(run_options *options)
 	g_free(options->spool);
 	g_free(options->pid);
 	g_free(options->duration);
+	g_free(options->part_of);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(run_options, run_options_clear)
 
@@ -65,6 +67,9 @@ static gboolean parse(int argc, char **argv, run_options *options, ws_call *call
 		  "LIST" },
 		{ "rate", 0, 0, G_OPTION_ARG_INT, &options->rate,
 		  "Samples a second of CPU time (default: 199)", "HZ" },
+		{ "node-rate", 0, 0, G_OPTION_ARG_INT, &options->node_rate,
+		  "The most samples a second from one node (default: " G_STRINGIFY(WS_DEFAULT_NODE_RATE) ")",
+		  "HZ" },
 		{ "sampler", 0, 0, G_OPTION_ARG_STRING, &options->sampler,
 		  "perf or timer (default: perf if allowed)", "NAME" },
 		{ "interval", 0, 0, G_OPTION_ARG_DOUBLE, &options->interval,
@@ -78,6 +83,7 @@ static gboolean parse(int argc, char **argv, run_options *options, ws_call *call
 		  "Attach to a running process and its descendants", "PID" },
 		{ "duration", 0, 0, G_OPTION_ARG_STRING, &options->duration,
 		  "With --pid: stop after S seconds", "S" },
+		{ "part-of", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_STRING, &options->part_of, NULL, NULL },
 		{ 0 },
 	};
 	const struct ws_usage usage = {
@@ -85,6 +91,7 @@ static gboolean parse(int argc, char **argv, run_options *options, ws_call *call
 		.summary =
 		        "Run a job unchanged, keep the run, and say where its time went. Exits with the job's status.",
 		.examples = "  whyslow run -- mpirun -np 2 lmp -in in.melt\n"
+		            "  srun whyslow run -- ./app\n"
 		            "  whyslow run --name solver --tag opt=O3 -- ./solver input.dat\n"
 		            "  whyslow run --pid 4411 --duration 30\n",
 		.options = entries,
@@ -123,7 +130,7 @@ static gboolean add_sources(const char *list, unsigned *flags, GError **error)
 
 static gboolean check_recording(const run_options *options, struct ws_settings *settings, GError **error)
 {
-	settings->sources = options->only ? 0 : DEFAULT_SOURCES;
+	settings->sources = options->only ? 0 : WS_DEFAULT_SOURCES;
 	if (!add_sources(options->only, &settings->sources, error) ||
 	    !add_sources(options->collect, &settings->sources, error))
 		return FALSE;
@@ -131,10 +138,13 @@ static gboolean check_recording(const run_options *options, struct ws_settings *
 		return ws_fail(error, WS_ERROR_USAGE, "--only needs at least one source");
 	if (options->rate < 1 || options->rate > HIGHEST_RATE)
 		return ws_fail(error, WS_ERROR_USAGE, "--rate is from 1 to %d", HIGHEST_RATE);
+	if (options->node_rate < 1)
+		return ws_fail(error, WS_ERROR_USAGE, "--node-rate is from 1");
 	if (!(options->interval >= SHORTEST_INTERVAL_S && options->interval <= LONGEST_INTERVAL_S))
 		return ws_fail(error, WS_ERROR_USAGE, "--interval is from %g to %g seconds",
 		               SHORTEST_INTERVAL_S, LONGEST_INTERVAL_S);
 	settings->rate = options->rate;
+	settings->node_rate = options->node_rate;
 	settings->interval = (int64_t)(options->interval * WS_NS_PER_S);
 
 	if (g_strcmp0(options->sampler, "perf") == 0)
@@ -184,7 +194,18 @@ static gboolean check_target(const run_options *options, char **command, struct 
 	return TRUE;
 }
 
-static gboolean show(const struct ws_settings *settings, const char *key, GError **error)
+static void show_command(const struct ws_settings *settings, const char *key)
+{
+	g_autofree char *reference = g_strconcat("key:", key, NULL);
+	const char *words[] = { "whyslow", "report", reference, "--store", settings->store, NULL };
+	g_autofree char *usual_store = ws_store_locate("");
+	if (g_str_equal(settings->store, usual_store))
+		words[3] = NULL;
+	g_autofree char *command = ws_secrets_hide_command((char *const *)words, NULL);
+	ws_say("to see this run: %s", command);
+}
+
+static gboolean show_summary(const struct ws_settings *settings, const char *key, GError **error)
 {
 	g_autoptr(ws_store) store = ws_store_open(settings->store, error);
 	g_autoptr(ws_run) run = store ? ws_store_load_key(store, key, error) : NULL;
@@ -196,7 +217,9 @@ static gboolean show(const struct ws_settings *settings, const char *key, GError
 
 int ws_command_run(int argc, char **argv)
 {
-	g_auto(run_options) options = { .rate = DEFAULT_RATE, .interval = 1 };
+	g_auto(run_options) options = { .rate = WS_DEFAULT_RATE,
+		                        .node_rate = WS_DEFAULT_NODE_RATE,
+		                        .interval = ws_seconds(WS_DEFAULT_INTERVAL) };
 	g_auto(ws_call) call = { 0 };
 	g_autoptr(GError) error = NULL;
 	struct ws_settings settings = { 0 };
@@ -212,12 +235,18 @@ int ws_command_run(int argc, char **argv)
 	settings.tags = options.tags;
 	settings.spool_base = options.spool;
 	settings.without_probe = options.no_probe;
+	settings.quiet = options.quiet;
+	settings.part_of = options.part_of;
 
 	struct ws_outcome outcome = { 0 };
 	if (!(settings.command ? ws_launch_command : ws_launch_attach)(&settings, &outcome, &error))
 		return ws_cli_fail(error);
 	g_autofree char *key = outcome.key;
-	if (key && !options.quiet && !show(&settings, key, &error))
+	if (outcome.showing == WS_SHOW_COMMAND && !options.quiet)
+		show_command(&settings, key);
+	if (outcome.showing == WS_SHOW_SUMMARY && !options.quiet && !show_summary(&settings, key, &error))
 		ws_cli_fail(error); // The exit status stays the job's.
+	if (outcome.signal)
+		ws_launch_die_of(outcome.signal);
 	return outcome.status;
 }

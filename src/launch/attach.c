@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include "launch/session.h"
 #include "model/error.h"
@@ -45,21 +46,22 @@ gboolean ws_launch_attach(const struct ws_settings *settings, struct ws_outcome 
 
 	g_auto(GStrv) environment = ws_procfs_strings(settings->pid, "environ");
 	char *none[] = { NULL };
+	g_autofree char *key = ws_session_new_key();
 	struct ws_recording recording = {
 		.settings = settings,
+		.key = key,
 		.environment = environment ? environment : none,
 		.no_probe = "the process was attached to",
-		.job = settings->pid,
+		.first = settings->pid,
 	};
-	struct ws_session session;
-	bool started = ws_session_prepare(&session, settings, error) &&
-	               ws_session_start(&session, &recording, error);
-	if (started) {
-		wait_for_end(settings, &stops);
-		struct ws_job_end end = { .kind = WS_END_DETACHED, .time = ws_now() };
-		outcome->key = ws_session_finish(&session, &end) ? g_strdup(session.key) : NULL;
-		outcome->status = outcome->key ? 0 : 1;
-	}
-	ws_session_clear(&session);
-	return started;
+	struct ws_join join = { .kind = WS_JOIN_ATTACHED, .job = settings->pid, .wrapper = getpid() };
+	g_auto(ws_session) session = { .socket = -1 };
+	if (!ws_session_open(&session, &recording, error) || !ws_session_join(&session, &join, error))
+		return FALSE;
+	wait_for_end(settings, &stops);
+	struct ws_job_end end = { .kind = WS_END_DETACHED, .time = ws_now() };
+	outcome->showing = ws_session_finish(&session, &end);
+	outcome->status = outcome->showing == WS_SHOW_NOTHING ? 1 : 0;
+	outcome->key = g_steal_pointer(&key);
+	return TRUE;
 }

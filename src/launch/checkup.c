@@ -30,20 +30,17 @@ static const char *message_of(const GError *error)
 static void check_perf(ws_table *table)
 {
 	const pid_t self = getpid();
-	struct ws_perf_options options = {
-		.tids = &self,
-		.tid_count = 1,
-		.at_exec = true,
-		.period = WS_NS_PER_S,
-		.budget = SIZE_MAX,
-	};
+	g_autoptr(GArray) cpus = ws_procfs_cpus(self);
+	struct ws_perf_limits limits = ws_perf_limits(WS_NS_PER_S, 0);
+	struct ws_perf_target target = { .tids = &self, .tid_count = 1, .cpus = cpus, .at_exec = true };
+	g_autoptr(ws_perf) perf = ws_perf_new(&limits);
 	g_autoptr(GError) error = NULL;
-	g_autoptr(ws_perf) perf = ws_perf_open(&options, &error);
+	ws_perf_follow(perf, &target, &error);
 	add_outcome(table, "sampler.perf", message_of(error), "the default");
-	if (perf && ws_perf_samples_kernel(perf))
+	if (!error && ws_perf_samples_kernel(perf))
 		add_row(table, "sampler.perf.kernel", "ok",
 		        "kernel time is shown under the code that caused it");
-	else if (perf)
+	else if (!error)
 		add_row(table, "sampler.perf.kernel", "limited",
 		        "kernel time has no call path; that takes kernel.perf_event_paranoid 1 or CAP_PERFMON");
 }

@@ -28,11 +28,13 @@ void ws_child_hold_signals(void)
 	sigaction(SIGCHLD, &usual, &original_child_action);
 }
 
-static _Noreturn void become_job(int socket, char *const *command, char *const *environment)
+static _Noreturn void become_job(int socket, char *const *command, char **environment)
 {
-	char go = 0;
-	if (recv(socket, &go, sizeof(go), 0) != sizeof(go))
+	bool without_perf = false;
+	if (recv(socket, &without_perf, sizeof(without_perf), 0) != sizeof(without_perf))
 		_exit(125); // The wrapper was killed before the job began.
+	if (without_perf)
+		environment = g_environ_setenv(environment, WS_NO_PERF_VARIABLE, "1", TRUE);
 	sigaction(SIGCHLD, &original_child_action, NULL);
 	sigprocmask(SIG_SETMASK, &original_mask, NULL);
 	execvpe(command[0], command, environment);
@@ -42,7 +44,7 @@ static _Noreturn void become_job(int socket, char *const *command, char *const *
 	_exit(cause == ENOENT ? 127 : 126);
 }
 
-gboolean ws_child_fork(struct ws_child *child, char *const *command, char *const *environment, GError **error)
+gboolean ws_child_fork(struct ws_child *child, char *const *command, char **environment, GError **error)
 {
 	int sockets[2];
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) != 0)
@@ -59,11 +61,10 @@ gboolean ws_child_fork(struct ws_child *child, char *const *command, char *const
 	return TRUE;
 }
 
-int ws_child_release(struct ws_child *child)
+int ws_child_release(struct ws_child *child, bool without_perf)
 {
-	const char go = 1;
 	int cause = 0;
-	send(child->socket, &go, sizeof(go), MSG_NOSIGNAL);
+	send(child->socket, &without_perf, sizeof(without_perf), MSG_NOSIGNAL);
 	recv(child->socket, &cause, sizeof(cause), 0);
 	close(child->socket);
 	child->socket = -1;

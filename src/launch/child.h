@@ -4,7 +4,7 @@
 #include <signal.h>
 
 #include "launch/witness.h"
-#include "record/recorder.h"
+#include "record/protocol.h"
 
 struct ws_child {
 	pid_t pid;
@@ -16,11 +16,13 @@ struct ws_child {
 void ws_child_hold_signals(void);
 
 /** Fork the job, which waits to be released. */
-gboolean ws_child_fork(struct ws_child *child, char *const *command, char *const *environment,
-                       GError **error);
+gboolean ws_child_fork(struct ws_child *child, char *const *command, char **environment, GError **error);
 
-/** Let it start its program. Returns 0, or the errno with which that failed. */
-int ws_child_release(struct ws_child *child);
+/**
+ * Let it start its program, and if @without_perf, tell its probes so. Returns 0, or the errno with which that
+ * failed.
+ */
+int ws_child_release(struct ws_child *child, bool without_perf);
 
 /** Forward signals to it until it ends, and say how it did. */
 struct ws_job_end ws_child_wait(const struct ws_child *child, const struct ws_witness *witness);

@@ -2,11 +2,14 @@
 #pragma once
 #include <glib.h>
 
+#include "record/protocol.h"
 #include "record/settings.h"
 
 struct ws_outcome {
 	int status; // The job's, as a shell reports it; 0 after attaching.
-	char *key;  // That of the run in the store, or NULL if none was kept. The caller frees it.
+	int signal; // That killed a rank, whose launcher has to see the wrapper die of it too; else 0.
+	char *key;  // The run's. The caller frees it.
+	enum ws_showing showing;
 };
 
 /**
@@ -18,3 +21,6 @@ gboolean ws_launch_command(const struct ws_settings *settings, struct ws_outcome
 /** Record the settings' process and its descendants until it ends, the duration is up, or a signal says stop.
  */
 gboolean ws_launch_attach(const struct ws_settings *settings, struct ws_outcome *outcome, GError **error);
+
+/** End the calling process as @signal would, without a core dump. */
+void ws_launch_die_of(int signal);

@@ -32,9 +32,12 @@ char *ws_preload_find(GError **error)
 	return NULL;
 }
 
+// A launcher hands the environment of the run's own command on to its ranks' wrappers.
 static char **prepend(char **environment, const char *variable, const char *item)
 {
 	const char *before = g_environ_getenv(environment, variable);
+	if (before && strstr(before, item))
+		return environment;
 	g_autofree char *value = before && before[0] ? g_strconcat(item, ":", before, NULL) : g_strdup(item);
 	return g_environ_setenv(environment, variable, value, TRUE);
 }
@@ -42,6 +45,7 @@ static char **prepend(char **environment, const char *variable, const char *item
 char **ws_preload_environment(char **environment, const char *probe, const char *spool)
 {
 	char **changed = g_environ_setenv(g_strdupv(environment), WS_SPOOL_VARIABLE, spool, TRUE);
+	changed = g_environ_unsetenv(changed, WS_NO_PERF_VARIABLE);
 	// The probe tells AddressSanitizer this too, but a program's own defaults would hide that.
 	changed = prepend(changed, "ASAN_OPTIONS", "verify_asan_link_order=0");
 	return prepend(changed, "LD_PRELOAD", probe);

@@ -1,74 +1,37 @@
 #include "launch/session.h"
 
+#include <errno.h>
 #include <poll.h>
-#include <sched.h>
-#include <signal.h>
-#include <string.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "launch/descriptors.h"
+#include "launch/detached.h"
+#include "launch/election.h"
 #include "launch/say.h"
+#include "launch/spool_folder.h"
 #include "model/error.h"
-#include "model/model.h"
-#include "store/journal.h"
 #include "store/store.h"
 
 #define START_TIMEOUT_MS 20000
 #define FINISH_TIMEOUT_MS 10000
 
-gboolean ws_session_prepare(struct ws_session *session, const struct ws_settings *settings, GError **error)
+// Until its wrapper ends, a launcher doesn't know that a rank has failed.
+#define FAILURE_TIMEOUT_MS 500
+
+// A recorder that is just finishing turns newcomers away.
+#define ELECTIONS 3
+
+char *ws_session_new_key(void)
 {
-	*session = (struct ws_session){ .spool.lock = -1, .socket = -1 };
-	g_autofree char *base = ws_spool_base(settings->spool_base);
-	ws_spool_folders_recover(base);
-
-	g_autoptr(GError) problem = NULL;
-	if (!ws_store_prepare(settings->store, &problem))
-		ws_say("%s; the recording will wait in the spool if that lasts", problem->message);
-
 	g_autoptr(GDateTime) now = g_date_time_new_now_utc();
 	g_autofree char *date = g_date_time_format(now, "%Y%m%dT%H%M%S");
 	g_autofree char *unique = g_uuid_string_random();
-	session->key = g_strdup_printf("%s-%.13s", date, unique);
-	return ws_spool_folder_create(base, &session->spool, error);
+	return g_strdup_printf("%s-%.13s", date, unique);
 }
 
-// Bound to the wrapper's CPU, the recorder would make that one rank a straggler. The kernel keeps to the
-// cpuset.
-static void widen_affinity(void)
+void ws_session_send(int socket, const struct ws_request *request)
 {
-	cpu_set_t everything[8];
-	memset(everything, 0xff, sizeof(everything));
-	sched_setaffinity(0, sizeof(everything), everything);
-}
-
-static void raise_descriptor_limit(void)
-{
-	struct rlimit limit;
-	if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
-		return;
-	limit.rlim_cur = limit.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &limit);
-}
-
-static _Noreturn void become_recorder(const struct ws_session *session, const struct ws_recording *recording)
-{
-	setsid();
-	sigset_t everything;
-	sigfillset(&everything);
-	sigprocmask(SIG_BLOCK, &everything, NULL);
-	prctl(PR_SET_NAME, "whyslow-record");
-	const int kept[] = { recording->socket, session->spool.lock };
-	ws_descriptors_keep_only(kept, G_N_ELEMENTS(kept));
-	widen_affinity();
-	raise_descriptor_limit();
-
-	bool delivered = ws_recorder_run(recording);
-	ws_spool_folder_remove(session->spool.path, !delivered);
-	exit(delivered ? 0 : 1);
+	send(socket, request, sizeof(*request), MSG_NOSIGNAL);
 }
 
 enum hearing {
@@ -77,90 +40,102 @@ enum hearing {
 	TIMED_OUT,
 };
 
-static enum hearing hear(const struct ws_session *session, enum ws_notice_kind kind, int timeout_ms,
-                         struct ws_notice *notice)
+static enum hearing hear(const ws_session *session, int timeout_ms, struct ws_notice *notice)
 {
 	struct pollfd ready = { .fd = session->socket, .events = POLLIN };
 	while (poll(&ready, 1, timeout_ms) != 0) {
-		if (recv(session->socket, notice, sizeof(*notice), 0) != sizeof(*notice))
-			return RECORDER_DIED;
-		if (notice->kind == kind)
-			return HEARD;
+		// After a reset, what the recorder sent before it ended is still there to be read.
+		ssize_t size = recv(session->socket, notice, sizeof(*notice), 0);
+		if (size >= 0 || (errno != ECONNRESET && errno != EAGAIN))
+			return size == sizeof(*notice) ? HEARD : RECORDER_DIED;
 	}
 	return TIMED_OUT;
 }
 
-gboolean ws_session_start(struct ws_session *session, struct ws_recording *recording, GError **error)
+static gboolean start_recorder(const struct ws_recording *recording, int listener, GError **error)
 {
-	int sockets[2];
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) != 0)
-		return ws_fail_errno(error, "can't start the recorder");
-	session->socket = sockets[0];
-	recording->socket = sockets[1];
-	recording->spool = session->spool.path;
-	recording->key = session->key;
-	recording->wrapper = getpid();
-
-	pid_t recorder = fork();
-	if (recorder == 0)
-		become_recorder(session, recording);
-	if (recorder < 0)
-		ws_fail_errno(error, "can't start the recorder");
-	close(sockets[1]);
-
-	struct ws_notice notice;
-	enum hearing hearing =
-	        recorder < 0 ? RECORDER_DIED : hear(session, WS_NOTICE_READY, START_TIMEOUT_MS, &notice);
-	if (hearing == HEARD && !notice.problem[0]) {
-		const int64_t start = ws_now();
-		send(session->socket, &start, sizeof(start), MSG_NOSIGNAL);
-		return TRUE;
-	}
-	if (recorder > 0) {
-		kill(recorder, SIGKILL);
-		ws_fail(error, WS_ERROR_FAILED, "%s",
-		        hearing == HEARD ? notice.problem : "the recorder did not start");
-	}
-	ws_spool_folder_remove(session->spool.path, false);
-	return FALSE;
+	g_autofree char *base = ws_spool_base(recording->settings->spool_base);
+	ws_spool_folders_recover(base);
+	g_autoptr(GError) problem = NULL;
+	if (!ws_store_prepare(recording->settings->store, &problem))
+		ws_say("%s; the recording will wait in the spool if that lasts", problem->message);
+	return ws_detached_start(recording, listener, error);
 }
 
-static bool salvage(const struct ws_session *session, const char *problem)
+static gboolean fail_to_start(enum hearing hearing, const struct ws_notice *notice, GError **error)
+{
+	bool has_reason = hearing == HEARD && notice->problem[0];
+	return ws_fail(error, WS_ERROR_FAILED, "%s",
+	               has_reason ? notice->problem : "the recorder did not start");
+}
+
+gboolean ws_session_open(ws_session *session, const struct ws_recording *recording, GError **error)
+{
+	struct ws_notice notice;
+	enum hearing hearing = RECORDER_DIED;
+	for (int round = 0; round < ELECTIONS && hearing == RECORDER_DIED; round++) {
+		ws_session_clear(session);
+		struct ws_election election;
+		if (!ws_election_hold(recording->settings->store, recording->key, &election, error))
+			return FALSE;
+		session->socket = election.socket;
+		if (election.listener >= 0 && !start_recorder(recording, election.listener, error))
+			return FALSE;
+		hearing = hear(session, START_TIMEOUT_MS, &notice);
+	}
+	if (hearing != HEARD || notice.kind != WS_NOTICE_WELCOME)
+		return fail_to_start(hearing, &notice, error);
+	session->spool = g_strdup(notice.spool);
+	return TRUE;
+}
+
+gboolean ws_session_join(ws_session *session, const struct ws_join *join, GError **error)
+{
+	ws_session_send(session->socket, &(struct ws_request){ .kind = WS_REQUEST_JOIN, .join = *join });
+	struct ws_notice notice;
+	enum hearing hearing = hear(session, START_TIMEOUT_MS, &notice);
+	if (hearing != HEARD || notice.kind != WS_NOTICE_READY || notice.problem[0])
+		return fail_to_start(hearing, &notice, error);
+	session->is_rank = join->kind == WS_JOIN_RANK;
+	session->without_perf = notice.without_perf;
+	ws_session_send(session->socket, &(struct ws_request){ .kind = WS_REQUEST_START, .start = ws_now() });
+	return TRUE;
+}
+
+// The first of the node's wrappers to end does it, and says so.
+static enum ws_showing salvage(const ws_session *session)
 {
 	g_autoptr(GError) error = NULL;
-	bool delivered = ws_journal_recover(session->spool.path, &error);
-	ws_spool_folder_remove(session->spool.path, !delivered);
-	if (delivered)
-		ws_say("%s", problem);
-	else
-		ws_say("%s. The recording waits in %s, and the next \"whyslow run\" on this node will save it",
-		       error->message, session->spool.path);
-	return delivered;
+	bool saved = ws_spool_folder_salvage(session->spool, &error);
+	if (error)
+		ws_say("%s. " WS_RECORDING_WAITS, error->message, session->spool);
+	else if (saved || !session->is_rank)
+		ws_say("the recorder died before the job ended, so the run is incomplete");
+	return error || session->is_rank ? WS_SHOW_NOTHING : WS_SHOW_SUMMARY;
 }
 
-bool ws_session_finish(struct ws_session *session, const struct ws_job_end *end)
+enum ws_showing ws_session_finish(ws_session *session, const struct ws_job_end *end)
 {
-	send(session->socket, end, sizeof(*end), MSG_NOSIGNAL);
+	ws_session_send(session->socket, &(struct ws_request){ .kind = WS_REQUEST_END, .end = *end });
+	bool is_urgent = session->is_rank && end->reaped.status != 0;
 	struct ws_notice notice;
-	enum hearing hearing = hear(session, WS_NOTICE_DONE, FINISH_TIMEOUT_MS, &notice);
-	if (hearing == TIMED_OUT) {
-		ws_say("the run is still being saved; \"whyslow report\" will show it");
-		return false;
-	}
+	enum hearing hearing = hear(session, is_urgent ? FAILURE_TIMEOUT_MS : FINISH_TIMEOUT_MS, &notice);
 	if (hearing == RECORDER_DIED)
-		return salvage(session, "the recorder died before the job ended, so the run is incomplete");
-	if (notice.problem[0]) {
-		g_autofree char *problem = g_strconcat("recording ran into trouble: ", notice.problem, NULL);
-		return salvage(session, problem);
+		return salvage(session);
+	if (hearing == TIMED_OUT) {
+		if (!session->is_rank)
+			ws_say("the run is still being saved; \"whyslow report\" will show it");
+		return WS_SHOW_NOTHING;
 	}
-	ws_spool_folder_remove(session->spool.path, false);
-	return end->kind != WS_END_CANCELLED;
+	if (notice.problem[0])
+		ws_say("%s", notice.problem);
+	return notice.showing;
 }
 
-void ws_session_clear(struct ws_session *session)
+void ws_session_clear(ws_session *session)
 {
-	close(session->socket);
-	close(session->spool.lock);
-	g_clear_pointer(&session->spool.path, g_free);
-	g_clear_pointer(&session->key, g_free);
+	if (session->socket >= 0)
+		close(session->socket);
+	g_free(session->spool);
+	*session = (ws_session){ .socket = -1 };
 }

@@ -1,27 +1,33 @@
-// launch/session.h: the wrapper's side of a recording: a spool, and a detached recorder.
+// launch/session.h: a wrapper's side of its talk with the node's recorder. Every wait here is bounded.
 #pragma once
-#include "launch/spool_folder.h"
 #include "record/recorder.h"
 
-struct ws_session {
-	struct ws_spool_folder spool;
-	char *key;
-	int socket;
-};
+typedef struct ws_session {
+	int socket; // -1 at first.
+	char *spool;
+	bool is_rank;
+	bool without_perf; // Once it has joined: the job's probes have to stand in for perf events.
+} ws_session;
 
-/** Check the store, recover what earlier runs left, and make a spool. */
-gboolean ws_session_prepare(struct ws_session *session, const struct ws_settings *settings, GError **error);
-
-/**
- * Start the recorder on @recording, whose spool, key and socket are filled in here, and wait until it is
- * ready.
- */
-gboolean ws_session_start(struct ws_session *session, struct ws_recording *recording, GError **error);
+/** A key for a run that no other wrapper knows of yet. */
+char *ws_session_new_key(void);
 
 /**
- * Tell the recorder that the job is over, and wait a bounded time for it to deliver. Says what went wrong, if
- * anything did, and returns whether the store has a run to show.
+ * Connect to the recorder of @recording's run. If this node has none, check the store, recover what earlier
+ * runs left, and start one.
  */
-bool ws_session_finish(struct ws_session *session, const struct ws_job_end *end);
+gboolean ws_session_open(ws_session *session, const struct ws_recording *recording, GError **error);
 
-void ws_session_clear(struct ws_session *session);
+/** Have the recorder follow a job, which has to start as soon as this returns. */
+gboolean ws_session_join(ws_session *session, const struct ws_join *join, GError **error);
+
+/**
+ * Tell the recorder that the job is over, and if it is the node's last, wait for the recorder to deliver.
+ * Says what went wrong, if anything did, and returns what the caller is to show of the run.
+ */
+enum ws_showing ws_session_finish(ws_session *session, const struct ws_job_end *end);
+
+void ws_session_send(int socket, const struct ws_request *request);
+
+void ws_session_clear(ws_session *session);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ws_session, ws_session_clear)

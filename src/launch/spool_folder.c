@@ -12,6 +12,7 @@
 #include "store/journal.h"
 
 #define SHARED_MEMORY "/dev/shm"
+#define FRESH_S 600
 
 char *ws_spool_base(const char *option)
 {
@@ -67,29 +68,49 @@ void ws_spool_folder_remove(const char *path, bool keep_journal)
 	}
 }
 
-// Where the file system refuses locks, the wrapper's process id is all there is to go by.
-static bool is_orphan(int lock, pid_t wrapper)
+// Where the file system refuses locks, @may_be_in_use is all there is to go by.
+static bool is_orphan(int lock, bool may_be_in_use)
 {
 	struct stat status;
 	if (fstat(lock, &status) != 0 || status.st_uid != getuid())
 		return false;
-	if (wrapper != getpid() && ws_procfs_is_alive(wrapper))
-		return false;
-	return flock(lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+	return flock(lock, LOCK_EX | LOCK_NB) == 0 || (errno != EWOULDBLOCK && !may_be_in_use);
 }
 
-static void recover(const char *path, pid_t wrapper)
+static gboolean salvage(const char *path, bool may_be_in_use, GError **error)
 {
 	int lock = open_folder(path);
 	if (lock < 0)
-		return;
-	if (is_orphan(lock, wrapper)) {
-		g_autoptr(GError) error = NULL;
-		if (!ws_journal_recover(path, &error))
-			ws_say("an earlier recording still waits in %s: %s", path, error->message);
-		ws_spool_folder_remove(path, error != NULL);
+		return FALSE;
+	bool delivered = false;
+	if (is_orphan(lock, may_be_in_use)) {
+		delivered = ws_journal_recover(path, error);
+		ws_spool_folder_remove(path, !delivered);
 	}
 	close(lock);
+	return delivered;
+}
+
+gboolean ws_spool_folder_salvage(const char *path, GError **error)
+{
+	return salvage(path, false, error);
+}
+
+// A recorder writes its journal twice a minute, and may outlive the wrapper that made its spool.
+static bool may_be_in_use(const char *path, pid_t maker)
+{
+	g_autofree char *journal = g_build_filename(path, WS_JOURNAL_FILE, NULL);
+	struct stat status;
+	bool is_fresh = stat(journal, &status) == 0 && status.st_mtime + FRESH_S > time(NULL);
+	return is_fresh || (maker != getpid() && ws_procfs_is_alive(maker));
+}
+
+static void recover(const char *path, pid_t maker)
+{
+	g_autoptr(GError) error = NULL;
+	salvage(path, may_be_in_use(path, maker), &error);
+	if (error)
+		ws_say("an earlier recording still waits in %s: %s", path, error->message);
 }
 
 void ws_spool_folders_recover(const char *base)

@@ -1,39 +1,45 @@
 #include "launch/launch.h"
 
 #include <errno.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "launch/child.h"
 #include "launch/descriptors.h"
+#include "launch/insertion.h"
+#include "launch/place.h"
 #include "launch/preload.h"
 #include "launch/say.h"
 #include "launch/session.h"
+#include "model/error.h"
 #include "record/describe.h"
 
-// Returns the job's environment, and in @no_probe why it leaves the probe out, if it does.
-static char **job_environment(const struct ws_settings *settings, const struct ws_session *session,
-                              char **no_probe)
+// The probe's path; or NULL, with the reason in @why_not.
+static char *find_probe(const struct ws_settings *settings, GError **why_not)
 {
-	if (!session->spool.path || settings->without_probe || !(settings->sources & WS_SOURCE_TIME)) {
-		*no_probe = g_strdup("--no-probe was given");
+	if (!settings->without_probe && settings->sources & WS_SOURCE_TIME)
+		return ws_preload_find(why_not);
+	ws_fail(why_not, WS_ERROR_FAILED, "--no-probe was given");
+	return NULL;
+}
+
+static char **job_environment(const ws_place *place, const char *probe, const char *spool)
+{
+	if (!probe || !spool)
 		return g_get_environ();
-	}
-	g_autoptr(GError) error = NULL;
-	g_autofree char *probe = ws_preload_find(&error);
-	if (!probe) {
-		*no_probe = g_strdup(error->message);
-		return g_get_environ();
-	}
-	return ws_preload_environment(environ, probe, session->spool.path);
+	bool may_call_launcher = place->insertion.kind == WS_INSERTION_NO_LAUNCHER;
+	return ws_insertion_environment(ws_preload_environment(environ, probe, spool),
+	                                may_call_launcher ? place->rank_options : NULL);
 }
 
 static struct ws_job_end run_to_end(struct ws_child *child, const struct ws_witness *witness,
-                                    const struct ws_session *session, const char *program)
+                                    const ws_session *session, bool has_probe, const char *program)
 {
-	int cause = ws_child_release(child);
+	int cause = ws_child_release(child, has_probe && session->without_perf);
 	if (cause)
 		ws_say("%s: %s", program, cause == ENOENT ? "command not found" : g_strerror(cause));
-	const int kept[] = { STDERR_FILENO, session->socket, session->spool.lock, witness->socket };
+	const int kept[] = { STDERR_FILENO, session->socket, witness->socket };
 	ws_descriptors_keep_only(kept, G_N_ELEMENTS(kept));
 
 	struct ws_job_end end = ws_child_wait(child, witness);
@@ -42,37 +48,67 @@ static struct ws_job_end run_to_end(struct ws_child *child, const struct ws_witn
 	return end;
 }
 
+static void say_unrecorded(const ws_place *place, const GError *problem)
+{
+	if (place->join.kind == WS_JOIN_RANK)
+		ws_say("%s: %s; rank %d runs unrecorded", g_get_host_name(), problem->message,
+		       place->join.rank);
+	else
+		ws_say("%s; the job runs unrecorded", problem->message);
+}
+
 gboolean ws_launch_command(const struct ws_settings *settings, struct ws_outcome *outcome, GError **error)
 {
 	ws_descriptors_hold_standard();
-	struct ws_session session;
-	g_autoptr(GError) problem = NULL;
-	bool records = ws_session_prepare(&session, settings, &problem);
-	g_autofree char *no_probe = NULL;
-	g_auto(GStrv) environment = job_environment(settings, &session, &no_probe);
-
-	ws_child_hold_signals();
-	struct ws_child child;
-	if (!ws_child_fork(&child, settings->command, environment, error)) {
-		ws_session_clear(&session);
-		return FALSE;
-	}
-	struct ws_witness witness = ws_witness_start();
+	g_auto(ws_place) place = ws_place_find(settings);
+	if (place.is_shared)
+		prctl(PR_SET_NAME, WS_WRAPPER_NAME);
+	g_autoptr(GError) no_probe = NULL;
+	g_autofree char *probe = find_probe(settings, &no_probe);
 	struct ws_recording recording = {
 		.settings = settings,
+		.key = place.key,
 		.environment = environ,
-		.no_probe = no_probe,
-		.job = child.pid,
+		.no_probe = probe ? NULL : no_probe->message,
+		.first = getpid(),
 	};
-	records = records && ws_session_start(&session, &recording, &problem);
-	if (!records)
-		ws_say("%s; the job runs unrecorded", problem->message);
+	g_auto(ws_session) session = { .socket = -1 };
+	g_autoptr(GError) problem = NULL;
+	bool records = ws_session_open(&session, &recording, &problem);
+	if (records)
+		ws_insertion_announce(&place.insertion, session.socket, settings->quiet);
 
-	struct ws_job_end end = run_to_end(&child, &witness, &session, settings->command[0]);
+	bool is_rewritten = records && place.insertion.kind == WS_INSERTION_DONE;
+	g_auto(GStrv) environment = job_environment(&place, probe, session.spool);
+	ws_child_hold_signals();
+	struct ws_child child;
+	if (!ws_child_fork(&child, is_rewritten ? place.insertion.command : settings->command, environment,
+	                   error))
+		return FALSE;
+	struct ws_witness witness = ws_witness_start();
+	place.join.job = child.pid;
+	records = records && ws_session_join(&session, &place.join, &problem);
+	if (!records)
+		say_unrecorded(&place, problem);
+
+	struct ws_job_end end = run_to_end(&child, &witness, &session, probe != NULL, settings->command[0]);
 	outcome->status = ws_shell_status(end.reaped.status);
-	if (records && ws_session_finish(&session, &end))
-		outcome->key = g_strdup(session.key);
+	if (place.join.kind == WS_JOIN_RANK && WIFSIGNALED(end.reaped.status))
+		outcome->signal = WTERMSIG(end.reaped.status);
+	outcome->showing = records ? ws_session_finish(&session, &end) : WS_SHOW_NOTHING;
+	outcome->key = g_steal_pointer(&place.key);
 	ws_witness_stop(&witness);
-	ws_session_clear(&session);
 	return TRUE;
+}
+
+void ws_launch_die_of(int signal)
+{
+	prctl(PR_SET_DUMPABLE, 0);
+	const struct sigaction usual = { .sa_handler = SIG_DFL };
+	sigaction(signal, &usual, NULL);
+	sigset_t only;
+	sigemptyset(&only);
+	sigaddset(&only, signal);
+	sigprocmask(SIG_UNBLOCK, &only, NULL);
+	raise(signal);
 }

@@ -50,7 +50,7 @@ static void write_placement(struct ws_tasks *tasks, const struct ws_thread *thre
 static void write_entry(struct ws_tasks *tasks, struct ws_thread *thread, struct ws_entry entry, bool last)
 {
 	thread->process->accounted_cpu += entry.states[WS_THREAD_USER] + entry.states[WS_THREAD_KERNEL];
-	if (!tasks->accounting)
+	if (!tasks->accounting || thread->process->is_own)
 		return;
 	for (int state = 0; state < WS_THREAD_STATES; state++) {
 		if (entry.states[state] > 0)
@@ -58,8 +58,10 @@ static void write_entry(struct ws_tasks *tasks, struct ws_thread *thread, struct
 			                entry.end, ws_seconds(entry.states[state]));
 	}
 	write_placement(tasks, thread, &entry);
-	if (tasks->sink.period)
-		ws_profile_settle(&thread->profile, &tasks->sink, thread->id, &entry, last);
+	struct ws_profile_sink sink = tasks->sink;
+	sink.period = (int64_t)((double)sink.period / tasks->thinning.share);
+	if (sink.period)
+		ws_profile_settle(&thread->profile, &sink, thread->id, &entry, last);
 	tasks->recent_runqueue = MAX(tasks->recent_runqueue, entry.states[WS_THREAD_RUNQUEUE]);
 }
 
@@ -117,7 +119,7 @@ static void close_first_thread(struct ws_tasks *tasks, struct ws_process *proces
 	struct ws_thread *thread = process->first;
 	struct ws_ledger *ledger = &thread->ledger;
 	int64_t end = end_of(thread, time);
-	if (!tasks->traced && !thread->read_by_probe) {
+	if (!ws_process_is_traced(process) && !thread->read_by_probe) {
 		// Nothing saw its last moments, but the total says how much of them it ran.
 		int64_t unread = residue(process) - (ledger->reading.cpu - ledger->cpu);
 		ledger->reading.cpu += CLAMP(unread, 0, MAX(0, end - ledger->reading.time));
@@ -126,7 +128,7 @@ static void close_first_thread(struct ws_tasks *tasks, struct ws_process *proces
 
 	// Freeing a process's memory comes after every hook. It can't have taken longer than the parent
 	// waited.
-	bool saw_every_thread = tasks->traced || process->exit_seen;
+	bool saw_every_thread = ws_process_is_traced(process) || process->exit_seen;
 	int64_t teardown = MIN(residue(process), process->reaped_at - ledger->until);
 	if (saw_every_thread && teardown > 0)
 		write_entry(tasks, thread, ws_ledger_extend(ledger, teardown), true);
@@ -135,7 +137,7 @@ static void close_first_thread(struct ws_tasks *tasks, struct ws_process *proces
 static void write_unattributed(struct ws_tasks *tasks, const struct ws_process *process)
 {
 	int64_t unseen = residue(process) + MAX(0, children_total(process) - process->children_cpu);
-	if (tasks->accounting && unseen > 0)
+	if (tasks->accounting && !process->is_own && unseen > 0)
 		ws_batch_amount(tasks->batch, process->id, WS_METRIC_UNATTRIBUTED, process->birth,
 		                MAX(process->first->ledger.until, process->reaped_at), ws_seconds(unseen));
 }
@@ -150,7 +152,7 @@ static struct ws_process *parent_of(const struct ws_tasks *tasks, const struct w
 static void take_reaped_peak(const struct ws_tasks *tasks, struct ws_process *process)
 {
 	const struct ws_process *parent = parent_of(tasks, process);
-	int64_t inherited = parent ? parent->peak_bytes : tasks->inherited_peak;
+	int64_t inherited = parent && !parent->is_own ? parent->peak_bytes : process->inherited_peak;
 	int64_t others = MAX(inherited, process->children_peak);
 	if (!process->exit_seen && inherited > 0 && process->reaped.peak_bytes > others + others / 4)
 		process->peak_bytes = MAX(process->peak_bytes, process->reaped.peak_bytes);
@@ -173,7 +175,8 @@ static void retire_ended_children(struct ws_tasks *tasks, const struct ws_proces
 	g_autoptr(GList) pids = g_hash_table_get_keys(tasks->processes);
 	for (GList *item = pids; item; item = item->next) {
 		struct ws_process *child = g_hash_table_lookup(tasks->processes, item->data);
-		if (child && child->parent == parent->id && (child->gone || child->reaped_at))
+		if (child && child->parent == parent->id && !child->is_awaited &&
+		    (child->gone || child->reaped_at))
 			ws_accounts_retire(tasks, child, time);
 	}
 }
@@ -205,10 +208,10 @@ void ws_accounts_retire(struct ws_tasks *tasks, struct ws_process *process, int6
 	ws_tasks_remove_process(tasks, process);
 }
 
-static bool is_ready_to_retire(const struct ws_tasks *tasks, const struct ws_process *process, int64_t time)
+static bool is_ready_to_retire(const struct ws_process *process, int64_t time)
 {
-	if (process->pid == tasks->root)
-		return false; // Its wrapper has the last word.
+	if (process->is_awaited)
+		return false;
 	if (process->reaped_at)
 		return process->reaped_at < time;
 	return process->gone && process->gone + REAPING_GRACE < time;
@@ -225,7 +228,7 @@ void ws_accounts_sweep(struct ws_tasks *tasks, int64_t time)
 	g_autoptr(GList) pids = g_hash_table_get_keys(tasks->processes);
 	for (GList *item = pids; item; item = item->next) {
 		struct ws_process *process = g_hash_table_lookup(tasks->processes, item->data);
-		if (process && is_ready_to_retire(tasks, process, time))
+		if (process && is_ready_to_retire(process, time))
 			ws_accounts_retire(tasks, process, time);
 	}
 }
@@ -246,11 +249,16 @@ void ws_accounts_flush(struct ws_tasks *tasks, int64_t now)
 
 void ws_accounts_finish(struct ws_tasks *tasks, int64_t end)
 {
-	// The first process goes first: those that it leaves behind are not in its total.
-	struct ws_process *root = ws_tasks_process(tasks, tasks->root);
-	if (root)
-		ws_accounts_retire(tasks, root, end);
+	// Ended jobs go first: the processes that they leave behind are not in their totals.
 	g_autoptr(GList) pids = g_hash_table_get_keys(tasks->processes);
+	for (GList *item = pids; item; item = item->next) {
+		struct ws_process *process = g_hash_table_lookup(tasks->processes, item->data);
+		if (!process)
+			continue;
+		process->is_awaited = false;
+		if (process->reaped_at && !parent_of(tasks, process))
+			ws_accounts_retire(tasks, process, end);
+	}
 	for (GList *item = pids; item; item = item->next) {
 		struct ws_process *process = g_hash_table_lookup(tasks->processes, item->data);
 		if (process)

@@ -14,6 +14,7 @@ struct context {
 	const struct ws_circumstances *given;
 	ws_files *files;
 	ws_batch *batch;
+	ws_id owner;
 };
 
 // A scheduler is known by its job's id. The innermost comes first: Flux often runs inside Slurm.
@@ -89,13 +90,13 @@ static const struct {
 static void put(const struct context *context, const char *key, const char *value)
 {
 	if (value && *value)
-		ws_batch_attribute(context->batch, WS_RUN, key, value);
+		ws_batch_attribute(context->batch, context->owner, key, value);
 }
 
 static void put_number(const struct context *context, const char *key, double value)
 {
 	if (!isnan(value))
-		ws_batch_attributef(context->batch, WS_RUN, key, "%.0f", value);
+		ws_batch_attributef(context->batch, context->owner, key, "%.0f", value);
 }
 
 static void put_users_text(const struct context *context, const char *key, const char *value)
@@ -103,7 +104,7 @@ static void put_users_text(const struct context *context, const char *key, const
 	if (!value)
 		return;
 	g_autofree char *kept = ws_secrets_hide_variable(key, value, context->given->environment);
-	ws_batch_attribute(context->batch, WS_RUN, key, kept);
+	ws_batch_attribute(context->batch, context->owner, key, kept);
 }
 
 // A copy of the rest of the first line of @text that starts with @label, after its separator; or NULL.
@@ -291,4 +292,14 @@ void ws_circumstances_record(const struct ws_circumstances *circumstances, ws_ba
 	record_system(&context);
 	record_scheduler(&context);
 	record_environment(&context);
+}
+
+void ws_circumstances_record_node(const struct ws_circumstances *circumstances, ws_id host, ws_batch *batch)
+{
+	g_autoptr(ws_files) files = ws_files_new(circumstances->root);
+	struct context context = { .given = circumstances, .files = files, .batch = batch };
+	record_scheduler(&context);
+	context.owner = host;
+	record_cpu(&context);
+	record_system(&context);
 }

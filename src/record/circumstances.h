@@ -14,3 +14,6 @@ struct ws_circumstances {
 /** Add the run's attributes: command, folder, host, CPU, kernel, scheduler job, affinity, limits,
  * environment. */
 void ws_circumstances_record(const struct ws_circumstances *circumstances, ws_batch *batch);
+
+/** What every node adds: its CPU and kernel on @host, and the scheduler's job on the run. */
+void ws_circumstances_record_node(const struct ws_circumstances *circumstances, ws_id host, ws_batch *batch);

@@ -29,7 +29,7 @@ static const char *why_no_probe(const struct ws_tasks *tasks, const struct ws_pr
 
 	// Without perf events, a brief last program shows only in that the probe missed an orderly exit.
 	bool exited = process->reaped_at && WIFEXITED(process->reaped.status);
-	if (ws_process_has_probe(process) && !tasks->traced && exited && !process->exit_seen)
+	if (ws_process_has_probe(process) && !ws_process_is_traced(process) && exited && !process->exit_seen)
 		return "it ended out of the probe's sight, so its last program may be unrecorded";
 	if (ws_process_has_probe(process) || !process->executed)
 		return NULL;
@@ -40,8 +40,8 @@ static const char *why_no_probe(const struct ws_tasks *tasks, const struct ws_pr
 static void name_run(struct ws_tasks *tasks, const struct ws_process *process)
 {
 	const struct ws_process *root = ws_tasks_process(tasks, tasks->root);
-	bool was_launched =
-	        root && process->rank && !(root->rank && root->rank_variable == process->rank_variable);
+	bool inherits_rank = root && root->rank && root->rank_variable == process->rank_variable;
+	bool was_launched = process->rank && !inherits_rank && !process->is_own && !process->is_whole;
 	if (!tasks->names_run || !was_launched || process->accounted_cpu <= tasks->naming_cpu)
 		return;
 	tasks->naming_cpu = process->accounted_cpu;
@@ -67,6 +67,7 @@ void ws_describe_process(struct ws_tasks *tasks, struct ws_process *process)
 	ws_batch_attribute(batch, id, WS_KEY_COMMAND, process->command);
 	ws_batch_attribute(batch, id, WS_KEY_CPUS, process->cpus);
 	ws_batch_attribute(batch, id, WS_KEY_NO_PROBE, why_no_probe(tasks, process));
+	ws_batch_attribute(batch, id, WS_KEY_OWN, process->is_own ? "1" : NULL);
 	if (process->parent)
 		ws_batch_link(batch, id, WS_KEY_PARENT, process->parent);
 	if (process->rank) {
@@ -110,7 +111,7 @@ void ws_describe_ending(struct ws_tasks *tasks, const struct ws_process *process
 		return;
 	g_autofree char *ending = ending_in_words(tasks, process->reaped.status);
 	write_ending(tasks->batch, process->id, process->reaped.status, ending);
-	if (process->pid == tasks->root)
+	if (process->is_whole)
 		write_ending(tasks->batch, WS_RUN, process->reaped.status, ending);
 }
 
@@ -125,6 +126,27 @@ void ws_describe_unseen_child(struct ws_tasks *tasks, const struct ws_process *p
 	                   "it ran without the probe, and too briefly to be found without perf events");
 	g_autofree char *ending = ending_in_words(tasks, reaped->status);
 	write_ending(batch, id, reaped->status, ending);
+}
+
+void ws_describe_world_size(struct ws_tasks *tasks, int size)
+{
+	if (size <= tasks->world_size)
+		return;
+	tasks->world_size = size;
+	ws_batch_attributef(tasks->batch, tasks->host, WS_KEY_WORLD_SIZE, "%d", size);
+}
+
+void ws_describe_bare_rank(struct ws_tasks *tasks, const struct ws_process *process)
+{
+	if (!tasks->has_bare_ranks)
+		return;
+	g_auto(GStrv) environment = ws_procfs_strings(process->pid, "environ");
+	const char *size = g_environ_getenv(environment, "OMPI_COMM_WORLD_SIZE");
+	if (!size)
+		size = g_environ_getenv(environment, "PMI_SIZE");
+	guint64 number = 0;
+	if (size && g_ascii_string_to_unsigned(size, 10, 1, G_MAXINT, &number, NULL))
+		ws_describe_world_size(tasks, (int)number);
 }
 
 void ws_describe_yield(struct ws_tasks *tasks)

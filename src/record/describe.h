@@ -18,3 +18,9 @@ void ws_describe_yield(struct ws_tasks *tasks);
 
 /** A wait() status as a shell reports it. */
 int ws_shell_status(int wait_status);
+
+/** Note that a launcher started @size ranks on all nodes together. */
+void ws_describe_world_size(struct ws_tasks *tasks, int size);
+
+/** Learn that from a rank's environment, if it has no wrapper to say. */
+void ws_describe_bare_rank(struct ws_tasks *tasks, const struct ws_process *process);

@@ -19,6 +19,13 @@ void ws_ledger_open(struct ws_ledger *ledger, int64_t birth, int64_t lag)
 	};
 }
 
+void ws_ledger_postpone(struct ws_ledger *ledger, int64_t birth)
+{
+	ledger->until = birth;
+	ledger->reading.time = MAX(ledger->reading.time, birth);
+	ledger->place_since = MAX(ledger->place_since, birth);
+}
+
 // As the kernel does it for getrusage().
 static int64_t user_part(const struct ws_reading *reading, int64_t cpu)
 {

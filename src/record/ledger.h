@@ -63,6 +63,9 @@ struct ws_entry {
 
 void ws_ledger_open(struct ws_ledger *ledger, int64_t birth, int64_t lag);
 
+/** Before the first entry: begin at @birth instead. */
+void ws_ledger_postpone(struct ws_ledger *ledger, int64_t birth);
+
 /** For a thread that was there before: leave out everything up to @reading. */
 void ws_ledger_start_from(struct ws_ledger *ledger, const struct ws_reading *reading);
 

@@ -5,6 +5,7 @@
 #include "model/names.h"
 #include "record/circumstances.h"
 #include "record/procfs.h"
+#include "record/secrets.h"
 
 const char *ws_opening_root(void)
 {
@@ -20,26 +21,48 @@ static void add_tags(char *const *tags, ws_batch *batch)
 	}
 }
 
-void ws_opening_record(const struct ws_recording *recording, ws_batch *batch)
+static void add_labels(const struct ws_settings *settings, char *const *command, ws_batch *batch)
 {
-	const struct ws_settings *settings = recording->settings;
-	char *none[] = { NULL };
-	g_auto(GStrv) found_command = settings->command ? NULL : ws_procfs_strings(recording->job, "cmdline");
-	struct ws_circumstances circumstances = {
-		.root = ws_opening_root(),
-		.pid = recording->job,
-		.command = settings->command ? settings->command : found_command,
-		.environment = recording->environment ? recording->environment : none,
-	};
-	if (!circumstances.command)
-		circumstances.command = none;
-	ws_circumstances_record(&circumstances, batch);
-
-	const char *program = circumstances.command[0] ? circumstances.command[0] : "process";
+	const char *program = command[0] ? command[0] : "process";
 	g_autofree char *first_word =
 	        g_strndup(program, settings->command ? strlen(program) : strcspn(program, " "));
 	g_autofree char *name = settings->name ? g_strdup(settings->name) : g_path_get_basename(first_word);
 	ws_batch_attribute(batch, WS_RUN, WS_KEY_NAME, name);
-	ws_batch_attribute(batch, WS_RUN, WS_KEY_SOURCES, settings->source_names);
 	add_tags(settings->tags, batch);
+}
+
+// The job's own, since the recorder may have been started by another rank's wrapper.
+static char **command_of(const struct ws_join *join)
+{
+	bool is_attached = join->kind == WS_JOIN_ATTACHED;
+	g_auto(GStrv) words = ws_procfs_strings(is_attached ? join->job : join->wrapper, "cmdline");
+	if (!words)
+		return g_new0(char *, 1);
+	guint count = g_strv_length(words);
+	return g_strdupv(is_attached ? words : words + count - MIN(count, join->command_words));
+}
+
+void ws_opening_record(const struct ws_recording *recording, const struct ws_join *join, bool speaks_for_run,
+                       struct ws_tasks *tasks)
+{
+	const struct ws_settings *settings = recording->settings;
+	g_auto(GStrv) command = command_of(join);
+	g_auto(GStrv) environment = ws_procfs_strings(join->job, "environ");
+	struct ws_circumstances circumstances = {
+		.root = ws_opening_root(),
+		.pid = join->job,
+		.command = command,
+		.environment = environment ? environment : recording->environment,
+	};
+	ws_circumstances_record_node(&circumstances, tasks->host, tasks->batch);
+	ws_batch_attribute(tasks->batch, WS_RUN, WS_KEY_SOURCES, settings->source_names);
+	if (speaks_for_run)
+		ws_circumstances_record(&circumstances, tasks->batch);
+	if (settings->part_of)
+		return;
+
+	// From every node, so that the run can be found even if rank 0's is lost.
+	g_autofree char *text = ws_secrets_hide_command(command, circumstances.environment);
+	ws_batch_attribute(tasks->batch, WS_RUN, WS_KEY_COMMAND, text);
+	add_labels(settings, command, tasks->batch);
 }

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -13,19 +14,25 @@
 #define USUAL_RING (1 << 20)
 #define LARGEST_RING (4 << 20)
 
+// For files that are open for a moment. Node telemetry keeps up to a quarter of the limit besides.
+#define PASSING_DESCRIPTORS 32
+
 struct cpu_ring {
-	int descriptor;
+	int cpu;
+	int descriptor; // An event of the recorder's own, so that the ring outlives any task.
 	struct ws_ring ring;
 };
 
 struct ws_perf {
 	struct perf_event_attr attributes;
-	GArray *descriptors; // Of every event.
-	GArray *rings;       // struct cpu_ring; all events of a CPU share one.
+	size_t ring_size;
+	size_t wrappers;
+	GPtrArray *targets; // For each, a GArray of its events' descriptors.
+	GArray *rings;      // struct cpu_ring
 	uint64_t scratch[(UINT16_MAX + 1) / sizeof(uint64_t)];
 };
 
-static struct perf_event_attr attributes_for(const struct ws_perf_options *options)
+static struct perf_event_attr attributes_for(int64_t period)
 {
 	struct perf_event_attr attributes = {
 		.size = sizeof(attributes),
@@ -33,8 +40,6 @@ static struct perf_event_attr attributes_for(const struct ws_perf_options *optio
 		.config = PERF_COUNT_SW_DUMMY,
 		.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
 		.sample_id_all = 1,
-		.disabled = options->at_exec,
-		.enable_on_exec = options->at_exec,
 		.inherit = 1,
 		.exclude_hv = 1,
 		.mmap = 1,
@@ -46,11 +51,10 @@ static struct perf_event_attr attributes_for(const struct ws_perf_options *optio
 		.context_switch = 1,
 		.use_clockid = 1,
 		.clockid = CLOCK_MONOTONIC,
-		.watermark = 1, // With no level given, half of the ring.
 	};
-	if (options->period) {
+	if (period) {
 		attributes.config = PERF_COUNT_SW_TASK_CLOCK;
-		attributes.sample_period = options->period;
+		attributes.sample_period = period;
 		attributes.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 		attributes.sample_regs_user = WS_PERF_REGISTERS;
 		attributes.sample_stack_user = WS_STACK_COPY;
@@ -75,16 +79,35 @@ static int open_event(struct perf_event_attr *attributes, pid_t tid, int cpu)
 	}
 }
 
+static long kernel_setting(const char *name)
+{
+	g_autofree char *path = g_strconcat("/proc/sys/kernel/", name, NULL);
+	g_autofree char *setting = NULL;
+	g_file_get_contents(path, &setting, NULL, NULL);
+	return setting ? strtol(setting, NULL, 10) : 0;
+}
+
+static size_t limit_of(int resource)
+{
+	struct rlimit limit = { 0 };
+	getrlimit(resource, &limit);
+	return MIN(limit.rlim_cur, SIZE_MAX / 2);
+}
+
+static gboolean fail_for_descriptors(GError **error)
+{
+	return ws_fail(error, WS_ERROR_FAILED,
+	               "perf events need a descriptor for each rank and each CPU that it may use, more than "
+	               "ulimit -Hn (%zu) allows; bind the ranks, or raise that",
+	               limit_of(RLIMIT_NOFILE));
+}
+
 static gboolean fail_to_open(GError **error)
 {
 	int cause = errno;
-	const char *reason = g_strerror(cause);
-	g_autofree char *setting = NULL;
-	g_file_get_contents("/proc/sys/kernel/perf_event_paranoid", &setting, NULL, NULL);
-	long paranoid = setting ? strtol(setting, NULL, 10) : 0;
+	long paranoid = kernel_setting("perf_event_paranoid");
 	if (cause == EMFILE)
-		return ws_fail(error, WS_ERROR_FAILED,
-		               "perf events need more descriptors than ulimit -n allows");
+		return fail_for_descriptors(error);
 	if (cause == EACCES && paranoid > 2)
 		return ws_fail(
 		        error, WS_ERROR_FAILED,
@@ -93,121 +116,183 @@ static gboolean fail_to_open(GError **error)
 	return ws_fail(error, WS_ERROR_FAILED,
 	               "perf events are refused (%s), probably by seccomp "
 	               "as in a container; kernel.perf_event_paranoid is %ld",
-	               reason, paranoid);
+	               g_strerror(cause), paranoid);
 }
 
-static void unmap_rings(ws_perf *perf)
+struct ws_perf_limits ws_perf_limits(int64_t period, size_t budget)
 {
-	for (guint i = 0; i < perf->rings->len; i++)
-		ws_ring_unmap(&g_array_index(perf->rings, struct cpu_ring, i).ring);
+	g_autoptr(GArray) cpus = ws_procfs_cpus(0);
+	size_t allowance = kernel_setting("perf_event_mlock_kb") * 1024 * sysconf(_SC_NPROCESSORS_ONLN);
+	return (struct ws_perf_limits){
+		.period = period,
+		.cpus = cpus->len,
+		.budget = budget,
+		.lockable = allowance + limit_of(RLIMIT_MEMLOCK),
+	};
 }
 
-static bool map_rings_of_size(ws_perf *perf, size_t size)
+static bool fits(const struct ws_perf_limits *limits, size_t size)
 {
-	for (guint i = 0; i < perf->rings->len; i++) {
-		struct cpu_ring *ring = &g_array_index(perf->rings, struct cpu_ring, i);
-		if (!ws_ring_map(&ring->ring, ring->descriptor, size)) {
-			unmap_rings(perf);
-			return false;
-		}
-	}
-	return true;
+	return size * limits->cpus <= limits->budget &&
+	       (size + getpagesize()) * limits->cpus <= limits->lockable;
 }
 
-static gboolean map_rings(ws_perf *perf, const struct ws_perf_options *options, GError **error)
+size_t ws_perf_ring_size(const struct ws_perf_limits *limits)
 {
 	// Room for a quarter of a second, in case the recorder is held up.
-	size_t wanted = options->period ? WS_STACK_COPY * (WS_NS_PER_S / 4 / options->period) : 0;
+	size_t wanted = limits->period ? WS_STACK_COPY * (WS_NS_PER_S / 4 / limits->period) : 0;
 	size_t size = USUAL_RING;
 	while (size < wanted && size < LARGEST_RING)
 		size *= 2;
-	while (size > SMALLEST_RING && size * perf->rings->len > options->budget)
+	while (size > SMALLEST_RING && !fits(limits, size))
 		size /= 2;
-	for (; size >= SMALLEST_RING; size /= 2) {
-		if (map_rings_of_size(perf, size))
-			return TRUE;
+	return size;
+}
+
+static void close_events(void *data)
+{
+	GArray *descriptors = data;
+	for (guint i = 0; i < descriptors->len; i++)
+		close(g_array_index(descriptors, int, i));
+	g_array_unref(descriptors);
+}
+
+ws_perf *ws_perf_new(const struct ws_perf_limits *limits)
+{
+	ws_perf *perf = g_new0(ws_perf, 1);
+	perf->attributes = attributes_for(limits->period);
+	perf->ring_size = ws_perf_ring_size(limits);
+	perf->targets = g_ptr_array_new_with_free_func(close_events);
+	perf->rings = g_array_new(FALSE, FALSE, sizeof(struct cpu_ring));
+	return perf;
+}
+
+void ws_perf_free(ws_perf *perf)
+{
+	if (!perf)
+		return;
+	g_ptr_array_unref(perf->targets);
+	for (guint i = 0; i < perf->rings->len; i++) {
+		struct cpu_ring *ring = &g_array_index(perf->rings, struct cpu_ring, i);
+		ws_ring_unmap(&ring->ring);
+		close(ring->descriptor);
 	}
+	g_array_unref(perf->rings);
+	g_free(perf);
+}
+
+void ws_perf_expect_wrappers(ws_perf *perf, size_t count)
+{
+	perf->wrappers = MAX(perf->wrappers, count);
+}
+
+// The descriptor of @cpu's ring, or -1.
+static int find_ring(const ws_perf *perf, int cpu)
+{
+	for (guint i = 0; i < perf->rings->len; i++) {
+		const struct cpu_ring *ring = &g_array_index(perf->rings, struct cpu_ring, i);
+		if (ring->cpu == cpu)
+			return ring->descriptor;
+	}
+	return -1;
+}
+
+static gboolean add_ring(ws_perf *perf, int cpu, GError **error)
+{
+	struct perf_event_attr attributes = {
+		.size = sizeof(attributes),
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.disabled = 1,
+		.exclude_kernel = 1,
+		.use_clockid = 1,
+		.clockid = CLOCK_MONOTONIC,
+		.watermark = 1, // With no level given, half of the ring.
+	};
+	struct cpu_ring ring = { .cpu = cpu, .descriptor = open_event(&attributes, 0, cpu) };
+	if (ring.descriptor < 0)
+		return fail_to_open(error);
+
+	// The user's other jobs on this node draw on the same allowance.
+	for (size_t size = perf->ring_size; size >= SMALLEST_RING; size /= 2) {
+		if (ws_ring_map(&ring.ring, ring.descriptor, size)) {
+			perf->ring_size = size;
+			g_array_append_val(perf->rings, ring);
+			return TRUE;
+		}
+	}
+	close(ring.descriptor);
 	return ws_fail(error, WS_ERROR_FAILED,
 	               "perf events need %d KiB of locked memory for each CPU, which ulimit -l and "
 	               "kernel.perf_event_mlock_kb don't leave",
 	               SMALLEST_RING >> 10);
 }
 
-struct follower {
-	int descriptor;
-	int leader;
-};
-
-static gboolean open_cpu(ws_perf *perf, const struct ws_perf_options *options, int cpu, GArray *followers,
-                         GError **error)
+// An event hangs up once its task and all that inherited it have ended.
+static bool has_ended(const GArray *descriptors)
 {
-	struct cpu_ring ring = { .descriptor = -1 };
-	for (size_t i = 0; i < options->tid_count; i++) {
-		int descriptor = open_event(&perf->attributes, options->tids[i], cpu);
+	for (guint i = 0; i < descriptors->len; i++) {
+		struct pollfd event = { .fd = g_array_index(descriptors, int, i) };
+		if (poll(&event, 1, 0) != 1)
+			return false;
+	}
+	return true;
+}
+
+static bool has_descriptors_for(ws_perf *perf, const struct ws_perf_target *target)
+{
+	size_t needed = perf->rings->len + target->tid_count * target->cpus->len;
+	for (guint i = 0; i < target->cpus->len; i++)
+		needed += find_ring(perf, g_array_index(target->cpus, int, i)) < 0;
+	for (guint i = perf->targets->len; i > 0; i--) {
+		const GArray *descriptors = perf->targets->pdata[i - 1];
+		if (has_ended(descriptors))
+			g_ptr_array_remove_index_fast(perf->targets, i - 1);
+		else
+			needed += descriptors->len;
+	}
+	size_t limit = limit_of(RLIMIT_NOFILE);
+	return needed + perf->wrappers + PASSING_DESCRIPTORS <= limit - limit / 4;
+}
+
+static gboolean follow_on(ws_perf *perf, const struct ws_perf_target *target, int cpu, GArray *descriptors,
+                          GError **error)
+{
+	if (find_ring(perf, cpu) < 0 && !add_ring(perf, cpu, error))
+		return FALSE;
+	for (size_t i = 0; i < target->tid_count; i++) {
+		int descriptor = open_event(&perf->attributes, target->tids[i], cpu);
 		if (descriptor < 0 && errno == ESRCH)
 			continue; // That thread has just ended.
 		if (descriptor < 0)
 			return fail_to_open(error);
-		g_array_append_val(perf->descriptors, descriptor);
-
-		struct follower follower = { .descriptor = descriptor, .leader = ring.descriptor };
-		if (ring.descriptor >= 0)
-			g_array_append_val(followers, follower);
-		else
-			ring.descriptor = descriptor;
+		g_array_append_val(descriptors, descriptor);
+		if (ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, find_ring(perf, cpu)) != 0)
+			return ws_fail_errno(error, "perf events can't share a buffer");
 	}
-	if (ring.descriptor < 0)
-		return ws_fail(error, WS_ERROR_FAILED,
-		               "the process ended before perf events could be opened");
-	g_array_append_val(perf->rings, ring);
 	return TRUE;
 }
 
-ws_perf *ws_perf_open(const struct ws_perf_options *options, GError **error)
+gboolean ws_perf_follow(ws_perf *perf, const struct ws_perf_target *target, GError **error)
 {
-	g_autoptr(ws_perf) perf = g_new0(ws_perf, 1);
-	perf->attributes = attributes_for(options);
-	perf->descriptors = g_array_new(FALSE, FALSE, sizeof(int));
-	perf->rings = g_array_new(FALSE, FALSE, sizeof(struct cpu_ring));
-
-	g_autoptr(GArray) cpus = ws_procfs_cpus(0);
-	g_autoptr(GArray) followers = g_array_new(FALSE, FALSE, sizeof(struct follower));
-	for (guint i = 0; i < cpus->len; i++) {
-		if (!open_cpu(perf, options, g_array_index(cpus, int, i), followers, error))
-			return NULL;
-	}
-	if (!map_rings(perf, options, error))
-		return NULL;
-	for (guint i = 0; i < followers->len; i++) {
-		const struct follower *follower = &g_array_index(followers, struct follower, i);
-		if (ioctl(follower->descriptor, PERF_EVENT_IOC_SET_OUTPUT, follower->leader) != 0) {
-			ws_fail_errno(error, "perf events can't share a buffer");
-			return NULL;
+	if (!has_descriptors_for(perf, target))
+		return fail_for_descriptors(error);
+	perf->attributes.disabled = target->at_exec;
+	perf->attributes.enable_on_exec = target->at_exec;
+	GArray *descriptors = g_array_new(FALSE, FALSE, sizeof(int));
+	for (guint i = 0; i < target->cpus->len; i++) {
+		if (!follow_on(perf, target, g_array_index(target->cpus, int, i), descriptors, error)) {
+			close_events(descriptors);
+			return FALSE;
 		}
 	}
-	return g_steal_pointer(&perf);
-}
-
-void ws_perf_close(ws_perf *perf)
-{
-	if (!perf)
-		return;
-	unmap_rings(perf);
-	for (guint i = 0; i < perf->descriptors->len; i++)
-		close(g_array_index(perf->descriptors, int, i));
-	g_array_unref(perf->descriptors);
-	g_array_unref(perf->rings);
-	g_free(perf);
+	g_ptr_array_add(perf->targets, descriptors);
+	return TRUE;
 }
 
 bool ws_perf_samples_kernel(const ws_perf *perf)
 {
 	return !perf->attributes.exclude_kernel;
-}
-
-size_t ws_perf_size(const ws_perf *perf)
-{
-	return perf->rings->len * g_array_index(perf->rings, struct cpu_ring, 0).ring.size;
 }
 
 void ws_perf_add_descriptors(const ws_perf *perf, GArray *descriptors)

@@ -76,9 +76,11 @@ static struct ws_registers registers_of(const struct sample_record *sample)
 static void take_sample(struct ws_tasks *tasks, const struct sample_record *sample)
 {
 	struct ws_thread *thread = ws_tasks_thread(tasks, (pid_t)sample->origin.tid);
-	if (!thread || sample->abi != PERF_SAMPLE_REGS_ABI_64)
+	if (!thread || thread->process->is_own || sample->abi != PERF_SAMPLE_REGS_ABI_64)
 		return;
 	thread->sampled = sample->origin.time;
+	if (!ws_thinning_keeps(&tasks->thinning, &thread->sample_credit))
+		return;
 
 	struct ws_registers registers = registers_of(sample);
 	size_t filled = sample->stack_size ? sample->stack[sample->stack_size / sizeof(uint64_t)] : 0;
@@ -95,7 +97,7 @@ static void take_switch(struct ws_tasks *tasks, const struct perf_event_header *
 {
 	const struct origin *origin = origin_of(record);
 	struct ws_thread *thread = ws_tasks_thread(tasks, (pid_t)origin->tid);
-	if (!thread || thread->ended)
+	if (!thread || thread->ended || !ws_process_is_traced(thread->process))
 		return;
 	enum ws_switch place = WS_SWITCH_ON_CPU;
 	if (record->misc & PERF_RECORD_MISC_SWITCH_OUT)
@@ -108,13 +110,12 @@ static void take_switch(struct ws_tasks *tasks, const struct perf_event_header *
 static void take_birth(struct ws_tasks *tasks, const struct task_record *birth)
 {
 	struct ws_process *parent = ws_tasks_process(tasks, (pid_t)birth->parent_pid);
-	if (!parent)
+	if (!parent || parent->is_own || !ws_process_is_traced(parent))
 		return;
 
-	// The probe or /proc may have told of it first. If so, its birth has not been traced and it is no
-	// older.
+	// The probe, /proc or a second event on the same CPU may have told of it first.
 	struct ws_thread *thread = ws_tasks_thread(tasks, (pid_t)birth->tid);
-	bool is_known = thread && !thread->birth_traced && thread->process->pid == (pid_t)birth->pid &&
+	bool is_known = thread && thread->process->pid == (pid_t)birth->pid &&
 	                (!thread->ended || thread->ended > birth->time);
 	if (!is_known && birth->pid == birth->tid)
 		thread = ws_tasks_add_process(tasks, (pid_t)birth->pid, parent, birth->time)->first;
@@ -137,7 +138,7 @@ static void take_name(struct ws_tasks *tasks, const struct name_record *record)
 	if (!thread)
 		return;
 	ws_thread_rename(thread, record->name);
-	if (record->header.misc & PERF_RECORD_MISC_COMM_EXEC) {
+	if (record->header.misc & PERF_RECORD_MISC_COMM_EXEC && ws_process_is_traced(thread->process)) {
 		int64_t time = origin_of(&record->header)->time;
 		ws_process_executed(thread->process, time);
 		thread->ended = 0; // Another thread that calls exec takes the first one's place.

@@ -105,7 +105,7 @@ static void drain_slot(struct ws_probe_file *file, struct ws_tasks *tasks, struc
 		int64_t end = thread->read_by_probe ? thread->ledger.reading.time : thread->ended;
 		take_waits(file, thread, slot, memory, end ? end : now);
 		thread->in_timed_wait &= is_same_program(file, process);
-		if (state == WS_SLOT_ENDED && !tasks->traced)
+		if (state == WS_SLOT_ENDED && !ws_process_is_traced(process))
 			thread->ended = thread->ledger.reading.time;
 	}
 	if (state == WS_SLOT_ENDED) {
@@ -172,21 +172,23 @@ static void take_sample(struct ws_probe_file *file, struct ws_tasks *tasks, stru
 		return;
 	}
 
+	// The timer fires on the kernel's tick, so samples stand for unequal times. A long gap in user mode
+	// means that samples were missed, and this one mustn't take their time.
+	int64_t weight = sample->cpu - thread->sampled_cpu;
+	if (!sample->in_kernel)
+		weight = MIN(weight, 2 * tasks->sink.period + 10 * WS_NS_PER_MS);
+	thread->sampled = record->time;
+	thread->sampled_cpu = sample->cpu;
+	if (!ws_thinning_keeps(&tasks->thinning, &thread->sample_credit))
+		return;
+
 	struct ws_registers registers = { .ip = sample->ip };
 	memcpy(registers.general, sample->general, sizeof(registers.general));
 	struct ws_stack *stack = &tasks->stack;
 	ws_space_unwind(process->space, &registers, sample->stack, size - sizeof(*sample), stack);
 	if (stack->unmapped && refresh_maps(file, tasks, process, record->time))
 		ws_space_unwind(process->space, &registers, sample->stack, size - sizeof(*sample), stack);
-
-	// The timer fires on the kernel's tick, so samples stand for unequal times. A long gap in user mode
-	// means that samples were missed, and this one mustn't take their time.
-	int64_t weight = sample->cpu - thread->sampled_cpu;
-	if (!sample->in_kernel)
-		weight = MIN(weight, 2 * tasks->sink.period + 10 * WS_NS_PER_MS);
 	ws_tasks_add_sample(tasks, thread, stack, weight, sample->in_kernel);
-	thread->sampled = record->time;
-	thread->sampled_cpu = sample->cpu;
 }
 
 static void take_exit(struct ws_process *process, const struct ws_record *record)
@@ -263,7 +265,7 @@ void ws_probe_file_drain(struct ws_probe_file *file, struct ws_tasks *tasks, str
 
 	for (guint i = 0; i < cells->len; i++) {
 		uint32_t index = g_array_index(cells, struct full_cell, i).index;
-		if (is_same_program(file, process) || tasks->traced)
+		if (is_same_program(file, process) || ws_process_is_traced(process))
 			take_record(file, tasks, process, ws_spool_cell(file->header, index));
 		file->header->cell_states[index] = WS_CELL_FREE;
 	}
@@ -278,7 +280,7 @@ static void take_reaped(struct ws_tasks *tasks, struct ws_process *parent, const
 	if (child && child->birth <= record->time && child != parent) {
 		child->reaped = *reaped;
 		child->reaped_at = record->time;
-	} else if (!tasks->traced) {
+	} else if (!ws_process_is_traced(parent) && !parent->is_own) {
 		ws_describe_unseen_child(tasks, parent, reaped, record->time);
 	}
 }

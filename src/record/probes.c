@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "model/error.h"
+#include "record/coverage.h"
 #include "record/probe_file.h"
 #include "record/watch.h"
 
@@ -49,7 +50,7 @@ ws_probes *ws_probes_new(const struct ws_probes_options *options, GError **error
 	struct stat namespace = { 0 };
 	stat("/proc/self/ns/pid", &namespace);
 	node->pid_namespace = namespace.st_ino;
-	node->publish_maps = options->publish_maps;
+	g_strlcpy(node->host, g_get_host_name(), sizeof(node->host));
 	node->period = options->timer_period;
 	node->budget = options->budget;
 	node->magic = WS_SPOOL_MAGIC;
@@ -143,11 +144,15 @@ static struct ws_process *process_of(struct ws_tasks *tasks, const struct ws_spo
 
 	// An orphan's parent is no longer the one that started it.
 	struct ws_process *parent = ws_watch_find(tasks, header->parent);
-	if (!parent)
+	bool is_orphan = !parent;
+	if (is_orphan)
 		parent = ws_tasks_process(tasks, tasks->root);
 	if (header->pid == tasks->root || (parent && parent->pid == header->pid))
 		return NULL;
-	return ws_tasks_add_process(tasks, header->pid, parent, header->birth);
+	process = ws_tasks_add_process(tasks, header->pid, parent, header->birth);
+	if (is_orphan) // Perf events would have announced it.
+		ws_coverage_clear(&process->coverage);
+	return process;
 }
 
 static void adopt(struct ws_probe_file *file, struct ws_tasks *tasks)
@@ -156,7 +161,7 @@ static void adopt(struct ws_probe_file *file, struct ws_tasks *tasks)
 	struct ws_process *process = process_of(tasks, header);
 	if (!process)
 		return;
-	bool exec_was_traced = tasks->traced && process->executed;
+	bool exec_was_traced = ws_process_is_traced(process) && process->executed;
 	if (!header->forked && !exec_was_traced)
 		ws_process_executed(process, header->start);
 	process->probe_since = header->start;

@@ -6,9 +6,8 @@ typedef struct ws_probes ws_probes;
 
 struct ws_probes_options {
 	const char *folder;
-	int64_t timer_period; // 0 unless the probes are to sample.
-	bool publish_maps;
-	int64_t budget; // Bytes.
+	int64_t timer_period; // Of the probes that stand in for perf events; 0 for no samples.
+	int64_t budget;       // Bytes.
 };
 
 /** Make the spool's file for the node, without which probes do nothing. */

@@ -4,13 +4,23 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "model/model.h"
+
 #define WS_PROBE_LIBRARY "libwhyslow-probe.so"
+
+/** The name that a wrapper takes when it shares its run, by which a recorder tells it from the job. */
+#define WS_WRAPPER_NAME "whyslow-wrap"
 
 enum ws_source {
 	WS_SOURCE_TIME = 1 << 0,
 	WS_SOURCE_SAMPLES = 1 << 1, // Needs WS_SOURCE_TIME, which weighs them.
 	WS_SOURCE_NODE = 1 << 2,
 };
+
+#define WS_DEFAULT_SOURCES (WS_SOURCE_TIME | WS_SOURCE_SAMPLES | WS_SOURCE_NODE)
+#define WS_DEFAULT_RATE 199
+#define WS_DEFAULT_NODE_RATE 16000
+#define WS_DEFAULT_INTERVAL WS_NS_PER_S
 
 enum ws_sampler {
 	WS_SAMPLER_AUTOMATIC,
@@ -20,15 +30,18 @@ enum ws_sampler {
 
 struct ws_settings {
 	const char *store;
-	const char *name;  // NULL for the program's.
-	char *const *tags; // KEY=VALUE; may be NULL.
+	const char *part_of; // The key of the run whose own wrapper put this one in, or NULL.
+	const char *name;    // NULL for the program's.
+	char *const *tags;   // KEY=VALUE; may be NULL.
 	unsigned sources;
 	const char *source_names;
 	enum ws_sampler sampler;
 	int rate;
+	int node_rate;          // The most samples a second that a node's recorder takes in.
 	int64_t interval;       // Between readings of the node, in nanoseconds.
 	const char *spool_base; // NULL for the default.
 	bool without_probe;
+	bool quiet;
 
 	// Either a command to start, or a process to attach to.
 	char *const *command;

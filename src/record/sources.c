@@ -5,9 +5,15 @@
 #include <unistd.h>
 
 #include "model/names.h"
+#include "record/coverage.h"
+#include "record/cpus.h"
+#include "record/watch.h"
 
 #define USUAL_BUDGET (INT64_C(256) << 20)
 #define SMALLEST_BUDGET (INT64_C(2) << 20)
+
+// An event for each of so many adds under 40 µs to the start of a thread.
+#define FEW_CPUS 16
 
 const char *ws_sources_why_no_time(void)
 {
@@ -35,27 +41,6 @@ static int64_t memory_budget(ws_node *node)
 	return (int64_t)CLAMP(share, SMALLEST_BUDGET, USUAL_BUDGET);
 }
 
-static ws_perf *open_perf(const struct ws_recording *recording, struct ws_tasks *tasks, int64_t budget,
-                          GError **error)
-{
-	g_autoptr(GArray) tids = g_array_new(FALSE, FALSE, sizeof(pid_t));
-	if (recording->settings->command)
-		g_array_append_val(tids, recording->job);
-	GHashTableIter threads;
-	g_hash_table_iter_init(&threads, tasks->threads);
-	for (struct ws_thread *thread; g_hash_table_iter_next(&threads, NULL, (void **)&thread);)
-		g_array_append_val(tids, thread->tid);
-
-	struct ws_perf_options options = {
-		.tids = (const pid_t *)tids->data,
-		.tid_count = tids->len,
-		.at_exec = recording->settings->command != NULL,
-		.period = tasks->sink.period,
-		.budget = budget,
-	};
-	return ws_perf_open(&options, error);
-}
-
 static const char *why_no_timer(const struct ws_settings *settings, const struct ws_tasks *tasks)
 {
 	if (tasks->no_probe)
@@ -63,38 +48,11 @@ static const char *why_no_timer(const struct ws_settings *settings, const struct
 	return settings->sampler == WS_SAMPLER_TIMER ? NULL : ws_sources_why_timer_is_unsafe();
 }
 
-static void note_sampler(const struct ws_sources *sources, const struct ws_settings *settings,
-                         struct ws_tasks *tasks, const GError *perf_error)
+static void open_probes(struct ws_sources *sources, const char *spool, struct ws_tasks *tasks, int64_t budget)
 {
-	ws_batch *batch = tasks->batch;
-	const char *no_timer = why_no_timer(settings, tasks);
-	if (tasks->sink.period && !sources->perf && no_timer) {
-		g_autofree char *reason = g_strdup_printf("%s%sthe timer sampler can't be used: %s",
-		                                          perf_error ? perf_error->message : "",
-		                                          perf_error ? ", and " : "", no_timer);
-		ws_batch_missing(batch, tasks->host, "samples", reason);
-		tasks->sink.period = 0;
-		return;
-	}
-	if (perf_error) {
-		g_autofree char *reason = g_strdup_printf("%s. Static programs get no samples without them",
-		                                          perf_error->message);
-		ws_batch_missing(batch, tasks->host, "perf", reason);
-	}
-	if (tasks->sink.period) {
-		ws_batch_attribute(batch, WS_RUN, WS_KEY_SAMPLER, sources->perf ? "perf" : "timer");
-		ws_batch_attributef(batch, WS_RUN, WS_KEY_RATE, "%d", settings->rate);
-	}
-}
-
-static void open_probes(struct ws_sources *sources, const struct ws_recording *recording,
-                        struct ws_tasks *tasks, int64_t budget)
-{
-	bool uses_timer = !sources->perf && !why_no_timer(recording->settings, tasks);
 	struct ws_probes_options options = {
-		.folder = recording->spool,
-		.timer_period = uses_timer ? tasks->sink.period : 0,
-		.publish_maps = !sources->perf,
+		.folder = spool,
+		.timer_period = why_no_timer(sources->settings, tasks) ? 0 : sources->period,
 		.budget = budget,
 	};
 	g_autoptr(GError) error = NULL;
@@ -103,9 +61,11 @@ static void open_probes(struct ws_sources *sources, const struct ws_recording *r
 		tasks->no_probe = g_intern_string(error->message);
 }
 
-void ws_sources_open(struct ws_sources *sources, const struct ws_recording *recording, struct ws_tasks *tasks)
+void ws_sources_open(struct ws_sources *sources, const struct ws_recording *recording, const char *spool,
+                     struct ws_tasks *tasks)
 {
 	const struct ws_settings *settings = recording->settings;
+	sources->settings = settings;
 	if (!(settings->sources & WS_SOURCE_TIME))
 		return;
 	const char *no_time = ws_sources_why_no_time();
@@ -116,21 +76,101 @@ void ws_sources_open(struct ws_sources *sources, const struct ws_recording *reco
 	tasks->accounting = true;
 	tasks->no_probe = recording->no_probe;
 	if (settings->sources & WS_SOURCE_SAMPLES)
-		tasks->sink.period = WS_NS_PER_S / settings->rate;
+		sources->period = WS_NS_PER_S / settings->rate;
+	tasks->sink.period = sources->period;
 
 	int64_t budget = memory_budget(tasks->node);
-	g_autoptr(GError) perf_error = NULL;
-	if (settings->sampler != WS_SAMPLER_TIMER)
-		sources->perf = open_perf(recording, tasks, budget / 2, &perf_error);
-	tasks->traced = sources->perf != NULL;
+	if (settings->sampler != WS_SAMPLER_TIMER) {
+		struct ws_perf_limits limits = ws_perf_limits(sources->period, budget / 2);
+		tasks->perf = ws_perf_new(&limits);
+		budget -= (int64_t)MIN(ws_perf_ring_size(&limits) * limits.cpus, limits.budget);
+	}
 	if (!tasks->no_probe)
-		open_probes(sources, recording, tasks,
-		            budget - (sources->perf ? ws_perf_size(sources->perf) : 0));
-	note_sampler(sources, settings, tasks, perf_error);
+		open_probes(sources, spool, tasks, budget);
 }
 
-void ws_sources_close(struct ws_sources *sources)
+static void note_sampler(struct ws_sources *sources, struct ws_tasks *tasks, bool traced,
+                         const GError *perf_error)
 {
-	g_clear_pointer(&sources->perf, ws_perf_close);
+	ws_batch *batch = tasks->batch;
+	const char *no_timer = why_no_timer(sources->settings, tasks);
+	if (sources->period && !traced && no_timer) {
+		g_autofree char *reason = g_strdup_printf("%s%sthe timer sampler can't be used: %s",
+		                                          perf_error ? perf_error->message : "",
+		                                          perf_error ? ", and " : "", no_timer);
+		ws_batch_missing(batch, tasks->host, "samples", reason);
+		if (!sources->has_sampled)
+			tasks->sink.period = 0;
+		return;
+	}
+	if (perf_error) {
+		g_autofree char *reason = g_strdup_printf("%s. Static programs get no samples without them",
+		                                          perf_error->message);
+		ws_batch_missing(batch, tasks->host, "perf", reason);
+	}
+	if (sources->period && !sources->has_sampled) {
+		ws_batch_attribute(batch, WS_RUN, WS_KEY_SAMPLER, traced ? "perf" : "timer");
+		ws_batch_attributef(batch, WS_RUN, WS_KEY_RATE, "%d", sources->settings->rate);
+		tasks->sink.period = sources->period;
+		sources->has_sampled = true;
+	}
+}
+
+// A launcher has bound a rank already. Other programs often bind themselves, and may then miss a few samples.
+static GArray *first_cpus(const struct ws_process *process, enum ws_join_kind kind)
+{
+	GArray *cpus = ws_procfs_cpus(process->pid);
+	g_autoptr(GArray) all = ws_procfs_cpus(0);
+	if (kind != WS_JOIN_RANK && all->len <= FEW_CPUS)
+		ws_cpus_add(cpus, all);
+	return cpus;
+}
+
+static gboolean trace_attached(struct ws_tasks *tasks, GError **error)
+{
+	g_autoptr(GList) processes = g_hash_table_get_values(tasks->processes);
+	for (GList *item = processes; item; item = item->next) {
+		g_autoptr(GArray) cpus = first_cpus(item->data, WS_JOIN_ATTACHED);
+		if (!ws_coverage_begin(tasks, item->data, cpus, false, error))
+			return FALSE;
+	}
+	return TRUE;
+}
+
+static gboolean trace(struct ws_tasks *tasks, struct ws_process *process, enum ws_join_kind kind,
+                      GError **error)
+{
+	if (kind == WS_JOIN_ATTACHED)
+		return trace_attached(tasks, error);
+	g_autoptr(GArray) cpus = first_cpus(process, kind);
+	if (!ws_process_is_traced(process))
+		return ws_coverage_begin(tasks, process, cpus, true, error);
+
+	// Below a script that is being followed, it has that script's events.
+	ws_coverage_extend(tasks, process, cpus);
+	return TRUE;
+}
+
+bool ws_sources_follow(struct ws_sources *sources, struct ws_tasks *tasks, struct ws_process *process,
+                       enum ws_join_kind kind, size_t wrappers)
+{
+	// A launcher may use every CPU, and each thread of its ranks would inherit an event for each.
+	if (!tasks->accounting || kind == WS_JOIN_LAUNCHER)
+		return true;
+
+	g_autoptr(GError) error = NULL;
+	if (tasks->perf) {
+		ws_perf_expect_wrappers(tasks->perf, wrappers);
+		trace(tasks, process, kind, &error);
+	}
+	if (kind == WS_JOIN_ATTACHED)
+		ws_watch_read_all_maps(tasks);
+	note_sampler(sources, tasks, ws_process_is_traced(process), error);
+	return ws_process_is_traced(process);
+}
+
+void ws_sources_close(struct ws_sources *sources, struct ws_tasks *tasks)
+{
+	g_clear_pointer(&tasks->perf, ws_perf_free);
 	g_clear_pointer(&sources->probes, ws_probes_free);
 }

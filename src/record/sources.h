@@ -5,14 +5,23 @@
 #include "record/recorder.h"
 
 struct ws_sources {
-	ws_perf *perf;     // NULL if not in use.
-	ws_probes *probes; // Likewise.
+	const struct ws_settings *settings;
+	ws_probes *probes; // NULL if not in use. Perf events, if they are, go in the tasks.
+	int64_t period;    // That was asked for.
+	bool has_sampled;
 };
 
-/** Start following the job. One that is attached to is in @tasks already. What fails is noted as missing. */
-void ws_sources_open(struct ws_sources *sources, const struct ws_recording *recording,
+/** Get ready to follow jobs. What fails is noted as missing. */
+void ws_sources_open(struct ws_sources *sources, const struct ws_recording *recording, const char *spool,
                      struct ws_tasks *tasks);
-void ws_sources_close(struct ws_sources *sources);
+void ws_sources_close(struct ws_sources *sources, struct ws_tasks *tasks);
+
+/**
+ * Start following the job whose first process is @process, one of about @wrappers on this node. Returns false
+ * if its probes have to stand in for perf events.
+ */
+bool ws_sources_follow(struct ws_sources *sources, struct ws_tasks *tasks, struct ws_process *process,
+                       enum ws_join_kind kind, size_t wrappers);
 
 /** Why the kernel gives no account of threads' time, or NULL if it does. */
 const char *ws_sources_why_no_time(void);

@@ -1,10 +1,14 @@
 #include "record/tasks.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "model/names.h"
 #include "record/accounts.h"
+#include "record/coverage.h"
+#include "record/describe.h"
 #include "record/secrets.h"
+#include "record/settings.h"
 
 void ws_tasks_init(struct ws_tasks *tasks)
 {
@@ -15,6 +19,7 @@ void ws_tasks_init(struct ws_tasks *tasks)
 		.kernel_frame = ws_frames_root(tasks->frames, WS_FUNCTION_KERNEL),
 		.not_sampled_frame = ws_frames_root(tasks->frames, WS_FUNCTION_NOT_SAMPLED),
 	};
+	tasks->own_program = ws_procfs_program(getpid());
 	tasks->lag = ws_procfs_cpu_lag();
 	tasks->utc_offset = g_get_real_time() * 1000 - ws_now();
 	tasks->processes = g_hash_table_new(NULL, NULL);
@@ -31,6 +36,7 @@ void ws_tasks_clear(struct ws_tasks *tasks)
 		ws_tasks_remove_process(tasks, item->data);
 	g_hash_table_unref(tasks->processes);
 	g_hash_table_unref(tasks->threads);
+	g_free(tasks->own_program);
 	ws_frames_free(tasks->frames);
 	ws_symbols_free(tasks->symbols);
 }
@@ -87,6 +93,7 @@ static void inherit(struct ws_process *process, const struct ws_process *parent)
 	process->rank = g_strdup(parent->rank);
 	process->rank_variable = parent->rank_variable;
 	process->is_static = parent->is_static;
+	ws_coverage_inherit(process, parent);
 	ws_thread_rename(process->first, parent->first->name);
 }
 
@@ -121,6 +128,7 @@ void ws_tasks_remove_process(struct ws_tasks *tasks, struct ws_process *process)
 	g_hash_table_remove(tasks->processes, GINT_TO_POINTER(process->pid));
 	g_hash_table_unref(process->threads);
 	ws_space_free(process->space);
+	ws_coverage_clear(&process->coverage);
 	g_free(process->program);
 	g_free(process->command);
 	g_free(process->rank);
@@ -134,8 +142,11 @@ void ws_thread_rename(struct ws_thread *thread, const char *name)
 		return;
 	g_strlcpy(thread->name, name, sizeof(thread->name));
 	thread->described = false;
-	if (thread == thread->process->first)
-		thread->process->described = false;
+	struct ws_process *process = thread->process;
+	if (thread != process->first)
+		return;
+	process->described = false;
+	process->is_own = g_str_equal(name, WS_WRAPPER_NAME) && !process->is_awaited;
 }
 
 void ws_tasks_set_cpus(char **current, char *cpus, bool *described)
@@ -160,18 +171,21 @@ void ws_process_executed(struct ws_process *process, int64_t time)
 	}
 }
 
-void ws_process_identify(const struct ws_tasks *tasks, struct ws_process *process, const char *program,
+void ws_process_identify(struct ws_tasks *tasks, struct ws_process *process, const char *program,
                          char *const *arguments, int rank_variable, const char *rank)
 {
 	g_free(process->program);
 	g_free(process->command);
 	process->program = g_strdup(program);
 	process->command = ws_secrets_hide_command(arguments, tasks->environment);
-	// A rank that empties its environment is that rank still.
-	if (rank_variable >= 0 && g_ascii_string_to_unsigned(rank, 10, 0, G_MAXINT, NULL, NULL)) {
+	// A rank that empties its environment is that rank still. What starts its wrapper is none.
+	bool starts_wrapper = g_strv_contains((const char *const *)arguments, WS_PART_OF_OPTION);
+	if (rank_variable >= 0 && !starts_wrapper &&
+	    g_ascii_string_to_unsigned(rank, 10, 0, G_MAXINT, NULL, NULL)) {
 		g_free(process->rank);
 		process->rank = g_strdup(rank);
 		process->rank_variable = rank_variable;
+		ws_describe_bare_rank(tasks, process);
 	}
 	process->described = false;
 }
@@ -188,19 +202,21 @@ void ws_tasks_add_sample(struct ws_tasks *tasks, struct ws_thread *thread, const
 	process->samples++;
 	process->samples_cut += !stack->complete;
 	process->samples_inferred += stack->inferred;
-	ws_profile_add(&thread->profile, ws_frames_site(tasks->frames, stack, in_kernel), weight, in_kernel);
+	ws_profile_add(&thread->profile, ws_frames_site(tasks->frames, stack, in_kernel),
+	               (int64_t)((double)weight / tasks->thinning.share), in_kernel);
 }
 
 void ws_tasks_note_module(struct ws_tasks *tasks, struct ws_process *process, ws_module *module)
 {
 	if (!module)
 		return;
-	ws_frames_add_module(tasks->frames, module);
 	const struct ws_module_facts *facts = ws_module_facts(module);
 	if (!process->program && facts->path[0] == '/') // The kernel maps the program first.
 		process->program = g_strdup(facts->path);
 	if (g_strcmp0(process->program, facts->path) == 0)
 		process->is_static = facts->is_static;
+	if (g_strcmp0(process->program, tasks->own_program) != 0)
+		ws_frames_add_module(tasks->frames, module);
 }
 
 void ws_tasks_map_text(struct ws_tasks *tasks, struct ws_process *process, const char *text, int64_t time)

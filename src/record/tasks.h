@@ -6,6 +6,7 @@
 #include "record/node/node.h"
 #include "record/procfs.h"
 #include "record/profile.h"
+#include "record/thinning.h"
 
 struct ws_thread {
 	struct ws_process *process;
@@ -19,40 +20,57 @@ struct ws_thread {
 
 	struct ws_ledger ledger;
 	struct ws_profile profile;
-	bool birth_traced;   // A perf event announced it.
-	bool read_by_probe;  // Its last reading came from the probe, at exit.
-	bool in_timed_wait;  // The probe is timing what it does now.
-	int64_t sampled;     // When its latest sample was taken,
-	int64_t sampled_cpu; // and, with the timer, its CPU clock then.
-	int64_t observed;    // When what it was doing was last added to the ledger's evidence.
-	int64_t switched;    // When it last left or entered a CPU, if that is traced.
+	bool birth_traced;    // A perf event announced it.
+	bool read_by_probe;   // Its last reading came from the probe, at exit.
+	bool in_timed_wait;   // The probe is timing what it does now.
+	int64_t sampled;      // When its latest sample was taken,
+	int64_t sampled_cpu;  // and, with the timer, its CPU clock then.
+	double sample_credit; // For thinning.
+	int64_t observed;     // When what it was doing was last added to the ledger's evidence.
+	int64_t switched;     // When it last left or entered a CPU, if that is traced.
 	int64_t reason_found;
 	enum ws_thread_state reason;
 };
 
+/** Where perf events follow a process. The sets are shared, and never change. */
+struct ws_coverage {
+	GArray *cpus;         // NULL if nowhere.
+	GArray *earlier_cpus; // What it had before the following time.
+	int64_t extended;
+};
+
 struct ws_process {
-	pid_t pid;
 	ws_id id;
 	ws_id parent;
+	pid_t pid;
 	pid_t parent_pid;
 	int64_t birth;
 	struct ws_thread *first;
 	GHashTable *threads; // A set.
-	bool described;
+	struct ws_coverage coverage;
 
 	// Its latest program.
 	ws_space *space;
 	char *program;
 	char *command;
 	char *rank;
-	int rank_variable;
 	int64_t executed;    // When it replaced the one before; 0 if it is still its parent's.
-	int64_t identified;  // When the four above were last learnt.
+	int64_t identified;  // When the above were last learnt.
 	int64_t probe_since; // When the probe last started in it; 0 if never.
+	int rank_variable;
 	bool is_static;
+
+	bool described;
+	bool is_own;      // It is a wrapper. What it starts is followed only if it asks this recorder to.
+	bool is_held;     // Its wrapper has not let it start its program yet.
+	bool is_awaited;  // Its wrapper will say how it ended.
+	bool is_whole;    // It is the run's own command, so its status is the run's.
+	bool from_before; // It ran before the recording, so its total says nothing about that.
+	bool exit_seen;
 
 	char *cpus;
 	int64_t peak_bytes;
+	int64_t inherited_peak; // The memory that it had from its wrapper, before its program.
 	uint64_t samples;
 	uint64_t samples_cut;
 	uint64_t samples_inferred;
@@ -61,8 +79,6 @@ struct ws_process {
 	int64_t accounted_cpu;
 	int64_t children_cpu;
 	int64_t children_peak;
-	bool from_before; // It ran before the recording, so its total says nothing about that.
-	bool exit_seen;
 	int64_t children_cpu_at_exit;
 	int64_t gone;      // When it was found to have left the process table.
 	int64_t reaped_at; // When its parent collected the following.
@@ -73,20 +89,22 @@ struct ws_tasks {
 	ws_batch *batch;
 	ws_id host;
 	ws_node *node;
+	struct ws_perf *perf; // NULL if perf events aren't to be used.
 	ws_symbols *symbols;
 	ws_frames *frames;
 	struct ws_profile_sink sink; // Its period is 0 if nothing is sampled.
-	char *const *environment;    // The user's, for its secrets.
-	const char *no_probe;        // Why no process has the probe, if so.
-	bool accounting;             // Threads' time is recorded.
-	bool traced;                 // Perf events tell of every task's birth and end.
-	bool lost_trace;             // But some have been lost since the last reading.
+	struct ws_thinning thinning;
+	char *const *environment; // The user's, for its secrets.
+	char *own_program;
+	const char *no_probe; // Why no process has the probe, if so.
+	bool accounting;      // Threads' time is recorded.
+	bool lost_trace;      // Perf records have been lost since the last reading.
+	bool has_bare_ranks;  // A launcher's ranks have no wrappers to tell how many they are.
+	int world_size;
 	int64_t lag;
 	int64_t utc_offset;
-	int64_t inherited_peak; // The memory that the first process had from whyslow, before its program.
 
-	pid_t root;
-	pid_t wrapper;
+	pid_t root;            // The run's own command; 0 if that is on another node, or there is none.
 	GHashTable *processes; // By pid.
 	GHashTable *threads;   // By tid.
 	int64_t recent_runqueue;
@@ -95,7 +113,7 @@ struct ws_tasks {
 	int64_t drained; // Perf events and the probes have been heard up to here.
 	int64_t counted_until;
 	bool yield_noted;
-	bool names_run;        // The user gave it no name.
+	bool names_run;        // It is to be named after its ranks' program.
 	int64_t naming_cpu;    // That of the process which it is named after.
 	struct ws_stack stack; // Room to unwind in.
 };
@@ -126,15 +144,21 @@ void ws_thread_rename(struct ws_thread *thread, const char *name);
 void ws_process_executed(struct ws_process *process, int64_t time);
 
 /** Note what @process runs. @rank_variable indexes ws_rank_variables, or is -1. */
-void ws_process_identify(const struct ws_tasks *tasks, struct ws_process *process, const char *program,
+void ws_process_identify(struct ws_tasks *tasks, struct ws_process *process, const char *program,
                          char *const *arguments, int rank_variable, const char *rank);
 
 bool ws_process_has_probe(const struct ws_process *process);
 
+/** Whether perf events tell of the birth and end of @process's threads and children. */
+static inline bool ws_process_is_traced(const struct ws_process *process)
+{
+	return process->coverage.cpus != NULL;
+}
+
 /** Take @cpus over as a task's list of CPUs, and clear @described if that changes it. */
 void ws_tasks_set_cpus(char **current, char *cpus, bool *described);
 
-/** Add a sample of @thread that stands for @weight nanoseconds. */
+/** Add a sample of @thread, which thinning has kept, that would otherwise stand for @weight nanoseconds. */
 void ws_tasks_add_sample(struct ws_tasks *tasks, struct ws_thread *thread, const struct ws_stack *stack,
                          int64_t weight, bool in_kernel);
 

@@ -8,6 +8,9 @@
 #include "model/ranks.h"
 #include "record/accounts.h"
 #include "record/blocked.h"
+#include "record/coverage.h"
+#include "record/cpus.h"
+#include "record/settings.h"
 
 // Looking at a thread costs some 15 µs. With more blocked threads than this, each is looked at less often.
 #define LOOKS_AT_A_TIME 24
@@ -58,7 +61,7 @@ static void identify(struct ws_tasks *tasks, struct ws_process *process)
 	else
 		ws_process_identify(tasks, process, program, arguments, -1, NULL);
 	process->identified = now;
-	if (!tasks->traced)
+	if (!ws_process_is_traced(process))
 		read_maps(tasks, process);
 }
 
@@ -101,6 +104,27 @@ static struct ws_process *add_process(struct ws_tasks *tasks, pid_t pid, struct 
 	return process;
 }
 
+// When attaching, whyslow may itself be a descendant.
+static bool is_recording(pid_t pid)
+{
+	return pid == getpid() || pid == getppid();
+}
+
+// A wrapper takes its name before it forks.
+static bool has_become_wrapper(struct ws_process *process)
+{
+	struct ws_task_stat stat;
+	if (ws_procfs_stat(process->pid, process->pid, &stat))
+		ws_thread_rename(process->first, stat.name);
+	return process->is_own;
+}
+
+// A wrapper or a job that is held only waits, and is none of the job's time.
+static bool is_watched(const struct ws_process *process)
+{
+	return !process->gone && !process->is_own && !process->is_held;
+}
+
 static void discover(struct ws_tasks *tasks, struct ws_process *process, bool attaching)
 {
 	g_autoptr(GArray) tids = ws_procfs_threads(process->pid);
@@ -116,8 +140,10 @@ static void discover(struct ws_tasks *tasks, struct ws_process *process, bool at
 		g_autoptr(GArray) children = ws_procfs_children(process->pid, tid);
 		for (guint j = 0; j < children->len; j++) {
 			pid_t pid = g_array_index(children, pid_t, j);
-			if (ws_tasks_process(tasks, pid) || pid == getpid() || pid == tasks->wrapper)
+			if (ws_tasks_process(tasks, pid) || is_recording(pid))
 				continue;
+			if (has_become_wrapper(process))
+				return;
 			struct ws_process *child = add_process(tasks, pid, process, attaching);
 			if (child)
 				discover(tasks, child, attaching);
@@ -125,23 +151,50 @@ static void discover(struct ws_tasks *tasks, struct ws_process *process, bool at
 	}
 }
 
-struct ws_reading ws_watch_read_waiting(struct ws_tasks *tasks, pid_t pid)
+// The wrapper is a process of the job's if the run's own command started it.
+static struct ws_process *find_wrapper(struct ws_tasks *tasks, pid_t pid)
 {
-	int64_t sleeps = 0;
-	ws_procfs_status(pid, pid, &sleeps, &tasks->inherited_peak);
-	struct ws_task_stat stat = { 0 };
-	struct ws_reading reading = { .time = ws_now() };
-	ws_procfs_reading(pid, pid, &stat, &reading);
-	return reading;
+	struct ws_process *wrapper = ws_watch_find(tasks, pid);
+	if (wrapper)
+		ws_thread_rename(wrapper->first, WS_WRAPPER_NAME);
+	return wrapper;
 }
 
-struct ws_process *ws_watch_add_waiting(struct ws_tasks *tasks, pid_t pid, const struct ws_reading *so_far)
+struct ws_process *ws_watch_add_waiting(struct ws_tasks *tasks, const struct ws_join *join)
 {
+	struct ws_task_stat stat = { 0 };
+	struct ws_reading so_far = { .time = ws_now() };
+	ws_procfs_reading(join->job, join->job, &stat, &so_far);
+
 	// Its CPU time so far is in the total that the kernel will report, so it must be in its life too.
-	struct ws_process *process = ws_tasks_add_process(tasks, pid, NULL, so_far->time - so_far->cpu);
-	process->first->ledger.runqueue = so_far->runqueue;
+	struct ws_process *wrapper = find_wrapper(tasks, join->wrapper);
+	struct ws_process *process =
+	        ws_tasks_add_process(tasks, join->job, wrapper, so_far.time - so_far.cpu);
+	process->first->ledger.runqueue = so_far.runqueue;
+	process->first->ledger.reading.cpu = so_far.cpu;
 	process->first->birth_traced = true;
+	process->is_own = false;
+	process->is_held = true;
+	if (wrapper && !wrapper->first->birth_traced)
+		ws_coverage_clear(&process->coverage);
+	if (join->kind == WS_JOIN_RANK && join->rank_variable >= 0 &&
+	    join->rank_variable < WS_RANK_VARIABLES) {
+		g_free(process->rank);
+		process->rank = g_strdup_printf("%d", join->rank);
+		process->rank_variable = join->rank_variable;
+	}
+	int64_t sleeps = 0;
+	ws_procfs_status(join->job, join->job, &sleeps, &process->inherited_peak);
 	return process;
+}
+
+void ws_watch_let_go(struct ws_process *process, int64_t time)
+{
+	struct ws_ledger *ledger = &process->first->ledger;
+	process->is_held = false;
+	process->birth = MAX(process->birth, time - ledger->reading.cpu);
+	process->first->observed = process->birth;
+	ws_ledger_postpone(ledger, process->birth);
 }
 
 struct ws_process *ws_watch_attach(struct ws_tasks *tasks, pid_t pid)
@@ -250,7 +303,7 @@ static void observe_threads(struct ws_tasks *tasks, int64_t now)
 	GHashTableIter threads;
 	g_hash_table_iter_init(&threads, tasks->threads);
 	for (struct ws_thread *thread; g_hash_table_iter_next(&threads, NULL, (void **)&thread);) {
-		bool lives = !thread->ended && !thread->process->gone;
+		bool lives = !thread->ended && is_watched(thread->process);
 		if (lives && !observe_for_free(thread, now))
 			g_ptr_array_add(unexplained, thread);
 	}
@@ -278,13 +331,43 @@ static void notice_new_program(struct ws_process *process, int64_t now)
 		ws_process_executed(process, now);
 }
 
+// Perf events have missed whatever it did on CPUs where it had none.
+static void follow_to(struct ws_tasks *tasks, struct ws_process *process, const GArray *cpus)
+{
+	if (!ws_coverage_extend(tasks, process, cpus))
+		return;
+	notice_new_program(process, ws_now());
+	ws_space_clear(process->space);
+	read_maps(tasks, process);
+	discover(tasks, process, false);
+}
+
+// A thread that moves to a CPU without events seems to wait for the one that it left.
+static void notice_moves(struct ws_tasks *tasks, struct ws_process *process)
+{
+	g_autoptr(GArray) all_cpus = g_array_new(FALSE, FALSE, sizeof(int));
+	GHashTableIter threads;
+	g_hash_table_iter_init(&threads, process->threads);
+	for (struct ws_thread *thread; g_hash_table_iter_next(&threads, (void **)&thread, NULL);) {
+		if (thread->ended || thread->ledger.place != WS_SWITCH_PREEMPTED)
+			continue;
+		g_autoptr(GArray) cpus = ws_procfs_cpus(thread->tid);
+		ws_cpus_add(all_cpus, cpus);
+	}
+	follow_to(tasks, process, all_cpus);
+}
+
 static void observe_process(struct ws_tasks *tasks, struct ws_process *process, int64_t now)
 {
-	bool may_be_gone = !tasks->traced || process->first->ended;
+	bool may_be_gone = !is_traced(process->first) || process->first->ended;
 	if (may_be_gone && kill(process->pid, 0) != 0 && errno == ESRCH) {
 		process->gone = now;
 		return;
 	}
+	if (!is_watched(process))
+		return;
+	if (ws_process_is_traced(process))
+		notice_moves(tasks, process);
 	if (process->first->ended)
 		revive_if_running(process, now);
 	if (process->identified < process->executed && process->executed + IDENTIFY_AFTER < now)
@@ -309,26 +392,25 @@ static char *list_of(const GArray *cpus)
 	return ws_format_ranges((const int *)cpus->data, cpus->len);
 }
 
-static int compare_ints(const void *left, const void *right)
+static void read_binding(struct ws_tasks *tasks, struct ws_process *process)
 {
-	return *(const int *)left - *(const int *)right;
-}
-
-static void add_to_set(GArray *set, const GArray *members)
-{
-	guint known = set->len;
-	for (guint i = 0; i < members->len; i++) {
-		int member = g_array_index(members, int, i);
-		if (!known || !bsearch(&member, set->data, known, sizeof(int), compare_ints))
-			g_array_append_val(set, member);
+	g_autoptr(GArray) all_cpus = g_array_new(FALSE, FALSE, sizeof(int));
+	GHashTableIter threads;
+	g_hash_table_iter_init(&threads, process->threads);
+	for (struct ws_thread *thread; g_hash_table_iter_next(&threads, (void **)&thread, NULL);) {
+		g_autoptr(GArray) cpus = thread->ended ? NULL : ws_procfs_cpus(thread->tid);
+		if (!cpus || cpus->len == 0)
+			continue;
+		ws_tasks_set_cpus(&thread->cpus, list_of(cpus), &thread->described);
+		ws_cpus_add(all_cpus, cpus);
 	}
-	if (set->len > known)
-		g_array_sort(set, compare_ints);
+	if (all_cpus->len)
+		ws_tasks_set_cpus(&process->cpus, list_of(all_cpus), &process->described);
+	follow_to(tasks, process, all_cpus);
 }
 
 static void read_process(struct ws_tasks *tasks, struct ws_process *process)
 {
-	g_autoptr(GArray) all_cpus = g_array_new(FALSE, FALSE, sizeof(int));
 	GHashTableIter threads;
 	g_hash_table_iter_init(&threads, process->threads);
 	for (struct ws_thread *thread; g_hash_table_iter_next(&threads, (void **)&thread, NULL);) {
@@ -339,14 +421,7 @@ static void read_process(struct ws_tasks *tasks, struct ws_process *process)
 		if (stat.state != 'R' && !thread->in_timed_wait && thread->observed <= thread->ledger.until)
 			look_at(thread, ws_now());
 		ws_accounts_settle(tasks, thread);
-
-		g_autoptr(GArray) cpus = ws_procfs_cpus(thread->tid);
-		if (cpus->len)
-			ws_tasks_set_cpus(&thread->cpus, list_of(cpus), &thread->described);
-		add_to_set(all_cpus, cpus);
 	}
-	if (all_cpus->len)
-		ws_tasks_set_cpus(&process->cpus, list_of(all_cpus), &process->described);
 }
 
 void ws_watch_read(struct ws_tasks *tasks)
@@ -354,13 +429,14 @@ void ws_watch_read(struct ws_tasks *tasks)
 	g_autoptr(GList) pids = g_hash_table_get_keys(tasks->processes);
 	for (GList *item = pids; item; item = item->next) {
 		struct ws_process *process = g_hash_table_lookup(tasks->processes, item->data);
-		if (!process || process->gone || process->reaped_at)
+		if (!process || !is_watched(process) || process->reaped_at)
 			continue;
-		if (!tasks->traced)
+		if (!ws_process_is_traced(process))
 			notice_new_program(process, ws_now());
 		// Neither the probe nor a ring that has overflowed announces everything.
-		if (!tasks->traced || tasks->lost_trace)
+		if (!ws_process_is_traced(process) || tasks->lost_trace)
 			discover(tasks, process, false);
+		read_binding(tasks, process);
 		read_process(tasks, process);
 	}
 	tasks->lost_trace = false;

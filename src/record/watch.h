@@ -1,12 +1,13 @@
 // record/watch.h: following the job's tasks through /proc, which works wherever nothing else does.
 #pragma once
+#include "record/protocol.h"
 #include "record/tasks.h"
 
-/** Read the job's first process while it waits to start its program. */
-struct ws_reading ws_watch_read_waiting(struct ws_tasks *tasks, pid_t pid);
+/** Add a job's first process while it waits to start its program. */
+struct ws_process *ws_watch_add_waiting(struct ws_tasks *tasks, const struct ws_join *join);
 
-/** Add that process, which was let go at the time of @so_far. */
-struct ws_process *ws_watch_add_waiting(struct ws_tasks *tasks, pid_t pid, const struct ws_reading *so_far);
+/** Start its account at @time, when it was let go. */
+void ws_watch_let_go(struct ws_process *process, int64_t time);
 
 /** Add the running process @pid, with its threads and descendants, and account for them from now on only. */
 struct ws_process *ws_watch_attach(struct ws_tasks *tasks, pid_t pid);

@@ -9,6 +9,10 @@
 #include <stdint.h>
 
 #define WS_SPOOL_VARIABLE "WHYSLOW_PROBE_SPOOL"
+#define WS_NO_PERF_VARIABLE "WHYSLOW_PROBE_NO_PERF" // If set, the probe samples and says what is mapped.
+#define WS_WRAPPER_VARIABLE "WHYSLOW_PROBE_WRAPPER" // If set, whyslow's path, to hand launchers over to.
+#define WS_INSERT_COMMAND "insert-wrapper"          // Takes a launcher's path, and then all its arguments.
+#define WS_PART_OF_OPTION "--part-of"               // Follows "run" in the wrappers that it puts in.
 #define WS_SPOOL_NODE_FILE "node"
 #define WS_SPOOL_PROCESS_PREFIX "process."
 #define WS_SPOOL_MAGIC UINT64_C(0x316c6f6f70737377)
@@ -24,8 +28,8 @@
 struct ws_spool_node {
 	uint64_t magic;
 	uint64_t pid_namespace; // The recorder's. Process ids from any other would name the wrong processes.
-	uint32_t publish_maps;  // Nobody else tells the recorder what is mapped.
-	int64_t period;         // Of the timer sampler, in nanoseconds; 0 if it is off.
+	char host[72];          // Likewise: the folder may be seen from other nodes.
+	int64_t period;         // Of the timer sampler, in nanoseconds; 0 if it may not be used.
 	_Atomic int64_t budget; // The bytes that probes may still reserve.
 	_Atomic uint64_t dropped; // Records, threads and processes that found no room.
 };

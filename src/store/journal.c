@@ -12,7 +12,6 @@
 #include "store/layout.h"
 
 #define ADDRESS_FILE "journal.address" // The store, the key and the writer, each ended by a NUL.
-#define BLOCKS_FILE "journal.blocks"
 #define COPY_SIZE (256 << 10)
 
 struct ws_journal {
@@ -34,7 +33,7 @@ static ws_journal *new_journal(const char *folder, const char *store, const char
 	journal->store = g_strdup(store);
 	journal->key = g_strdup(key);
 	journal->writer = g_strdup(writer);
-	journal->path = g_build_filename(folder, BLOCKS_FILE, NULL);
+	journal->path = g_build_filename(folder, WS_JOURNAL_FILE, NULL);
 	journal->fd = -1;
 	journal->size = WS_BUNDLE_HEADER_SIZE;
 	return journal;
@@ -213,7 +212,7 @@ static void note_waiting(const struct ws_block *block, off_t offset, size_t size
 
 gboolean ws_journal_recover(const char *folder, GError **error)
 {
-	g_autofree char *path = g_build_filename(folder, BLOCKS_FILE, NULL);
+	g_autofree char *path = g_build_filename(folder, WS_JOURNAL_FILE, NULL);
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return errno == ENOENT || ws_fail_errno(error, "can't read %s", path);

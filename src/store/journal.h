@@ -5,6 +5,9 @@
 #pragma once
 #include "model/batch.h"
 
+/** The file in a journal's folder that it appends to. */
+#define WS_JOURNAL_FILE "journal.blocks"
+
 typedef struct ws_journal ws_journal;
 
 /**

@@ -76,7 +76,7 @@ static void copy_maps(long file)
 void ws_maps_publish(void)
 {
 	struct ws_spool_header *header = ws_spool_header();
-	if (!header || !ws_spool_node()->publish_maps)
+	if (!header || !ws_spool_is_without_perf())
 		return;
 	published_epoch = header->epoch + 1;
 	sampled_since = false;

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "model/ranks.h"
+#include "probe/core/launchers.h"
 #include "probe/core/maps.h"
 #include "probe/core/real.h"
 #include "probe/core/spool.h"
@@ -19,6 +20,7 @@
 
 #define PROGRAM_TEXT 3900 // With its headers, one page.
 
+static atomic_flag tried = ATOMIC_FLAG_INIT;
 static WS_THREAD_LOCAL int forking_pid;
 
 static void before_fork(void)
@@ -45,7 +47,6 @@ static void after_fork_in_child(void)
 
 void ws_process_start(void)
 {
-	static atomic_flag tried = ATOMIC_FLAG_INIT;
 	if (atomic_flag_test_and_set(&tried))
 		return;
 
@@ -94,6 +95,11 @@ static void publish_program(char **argv)
 __attribute__((constructor)) static void construct(int argc, char **argv)
 {
 	ws_real_find_all();
+	if (ws_launchers_is_wrapper(argc, argv)) {
+		atomic_flag_test_and_set(&tried);
+		return;
+	}
+	ws_launchers_hand_over(argc, argv);
 	ws_process_start();
 	publish_program(argc > 0 ? argv : NULL);
 }

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 
 #include "probe/core/sys.h"
 
@@ -29,6 +30,7 @@ struct own {
 static struct own *own;
 static struct ws_spool_node *node;
 static char folder[FOLDER_LENGTH];
+static bool without_perf;
 
 static struct ws_spool_node *map_node_file(void)
 {
@@ -49,6 +51,13 @@ static bool shares_pid_namespace(void)
 	return status.st_ino == node->pid_namespace;
 }
 
+static bool shares_host(void)
+{
+	struct utsname system = { 0 };
+	ws_syscall(SYS_uname, &system);
+	return strcmp(system.nodename, node->host) == 0;
+}
+
 bool ws_spool_join(void)
 {
 	const char *path = getenv(WS_SPOOL_VARIABLE);
@@ -56,8 +65,9 @@ bool ws_spool_join(void)
 		return false;
 	stpcpy(folder, path);
 	node = map_node_file();
-	if (!node || node->magic != WS_SPOOL_MAGIC)
+	if (!node || node->magic != WS_SPOOL_MAGIC || !shares_host())
 		return false;
+	without_perf = getenv(WS_NO_PERF_VARIABLE) != NULL;
 
 	struct own *mapped = ws_sys_map(sizeof(*mapped), MAP_PRIVATE | MAP_ANONYMOUS, -1);
 	if (!mapped || ws_syscall(SYS_madvise, mapped, sizeof(*mapped), MADV_WIPEONFORK) < 0)
@@ -69,6 +79,11 @@ bool ws_spool_join(void)
 struct ws_spool_node *ws_spool_node(void)
 {
 	return node;
+}
+
+bool ws_spool_is_without_perf(void)
+{
+	return without_perf;
 }
 
 struct ws_spool_header *ws_spool_header(void)
@@ -153,7 +168,7 @@ bool ws_spool_open(bool forked, int64_t birth, int parent)
 	end = stpcpy(ws_sys_put_number(end, pid), ".");
 	ws_sys_put_number(end, start);
 
-	bool roomy = node->period && limit_of(RLIMIT_AS) == RLIM_INFINITY;
+	bool roomy = without_perf && node->period && limit_of(RLIMIT_AS) == RLIM_INFINITY;
 	uint32_t cells = roomy ? WS_SPOOL_MOST_CELLS : FEW_CELLS;
 	struct ws_spool_header *header = create_file(path, ws_spool_size(cells));
 	if (!header) {

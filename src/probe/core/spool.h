@@ -12,6 +12,9 @@ bool ws_spool_join(void);
 /** The node's file; valid once ws_spool_join() has succeeded. */
 struct ws_spool_node *ws_spool_node(void);
 
+/** Whether no perf events follow this process, so that the probe stands in for them. */
+bool ws_spool_is_without_perf(void);
+
 /** Make this process's file. A child made by @forked has none until it calls this. */
 bool ws_spool_open(bool forked, int64_t birth, int parent);
 

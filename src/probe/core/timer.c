@@ -100,7 +100,7 @@ static void handle_signal(int number, siginfo_t *info, void *context)
 
 void ws_timer_install(void)
 {
-	installed = ws_spool_node()->period && ws_signals_take(handle_signal);
+	installed = ws_spool_is_without_perf() && ws_spool_node()->period && ws_signals_take(handle_signal);
 }
 
 void ws_timer_set_stack(uintptr_t bottom, uintptr_t top)

@@ -11,7 +11,6 @@
 #include "model/model.h"
 #include "record/node/text.h"
 
-// The recorder needs most of the usual 1,024 descriptors for perf events.
 #define MOST_OPEN_FILES 256
 #define LISTING_LIFE (5 * WS_NS_PER_S)
 #define EMPTY_LISTING_LIFE (WS_NS_PER_S / 2)
@@ -20,6 +19,7 @@
 struct ws_files {
 	char *root;
 	bool live;
+	size_t most_open;
 	GHashTable *descriptors; // By path.
 	GHashTable *listings;    // Path to struct listing.
 	char *buffer;
@@ -51,6 +51,8 @@ ws_files *ws_files_new(const char *root)
 	ws_files *files = g_new0(ws_files, 1);
 	files->live = !root || g_str_equal(root, "/");
 	files->root = files->live ? g_strdup("/") : g_strconcat(root, "/", NULL);
+	// The recorder needs most of its descriptors for perf events.
+	files->most_open = MIN(MOST_OPEN_FILES, getdtablesize() / 4);
 	files->descriptors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, close_descriptor);
 	files->listings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_listing);
 	files->capacity = 16384;
@@ -138,7 +140,7 @@ char *ws_files_read(ws_files *files, const char *path)
 		g_hash_table_remove(files->descriptors, path);
 	}
 	// An ordinary file, unlike the kernel's, goes on giving its old text after it is replaced.
-	bool keep_open = files->live && g_hash_table_size(files->descriptors) < MOST_OPEN_FILES;
+	bool keep_open = files->live && g_hash_table_size(files->descriptors) < files->most_open;
 	return open_and_read(files, path, keep_open);
 }
 
