@@ -12,8 +12,10 @@
 #define SHORTEST_TOKEN_USER 20
 
 #define BLANKS " \t\r\n"
+#define AUTHORIZATION "Authorization:"
 
-static const char *const secret_words[] = { "TOKEN", "KEY", "SECRET", "PASS", "CREDENTIAL" };
+// The last two are for SLURM_JWT and MYSQL_PWD.
+static const char *const secret_words[] = { "TOKEN", "KEY", "SECRET", "PASS", "CREDENTIAL", "JWT", "_PWD" };
 
 // The values of switches such as TOKENIZERS_PARALLELISM.
 static const char *const plain_values[] = { "true", "false", "none" };
@@ -87,18 +89,33 @@ static const char *after_value(const char *value, char quote)
 }
 
 // Where the value of the secret name from @name to @end starts, or NULL if it has none.
-static const char *value_of(const char *name, const char *end)
+static const char *value_of(const char *name, const char *end, bool is_folder)
 {
 	if (*end == '=')
 		return end + 1;
-	const char *colon = is_quote(*end) ? end + 1 : end;
-	if (*colon == ':' && (colon[1] == ' ' || is_quote(colon[1]))) // A header, or JSON.
-		return colon + 1 + strspn(colon + 1, " ");
+	const char *colon = end[0] == '\\' && is_quote(end[1]) ? end + 2 : end + is_quote(*end);
+	const char *sign = colon + strspn(colon, " ");
+	bool parts_folders = *sign == ':' && (sign[1] == '/' || (is_folder && !strchr(" '\"", sign[1])));
+	if ((*sign == '=' || *sign == ':') && !parts_folders) // A header, JSON, or a program's text.
+		return sign + 1 + strspn(sign + 1, " ");
 	const char *next = colon + strspn(colon, BLANKS "\\");
 	if (next > colon && next[-1] == '\\')
 		next--;
 	bool is_option = *name == '-' && next > colon;
 	return is_option && !g_str_has_prefix(next, "--") ? next : NULL;
+}
+
+// Where the credentials start, if @text is as in "Bearer abc" or "Authorization: Basic abc"; else NULL.
+static const char *credentials_of(const char *text)
+{
+	if (g_str_has_prefix(text, "Bearer "))
+		return text + strlen("Bearer ");
+	if (g_ascii_strncasecmp(text, AUTHORIZATION, strlen(AUTHORIZATION)) != 0)
+		return NULL;
+	const char *scheme = text + strlen(AUTHORIZATION);
+	scheme += strspn(scheme, " ");
+	const char *end = after_name(scheme);
+	return *end == ' ' ? end + 1 : scheme;
 }
 
 static void hide_named_values(struct text *text)
@@ -107,9 +124,9 @@ static void hide_named_values(struct text *text)
 		const char *end = after_name(name);
 		const char *value = NULL;
 		if (is_secret_name(name, end - name))
-			value = value_of(name, end);
-		else if (g_str_has_prefix(name, "Bearer "))
-			value = end + 1;
+			value = value_of(name, end, name > text->bytes && name[-1] == '/');
+		else
+			value = credentials_of(name);
 		if (value) {
 			// In 'NAME=a b' the value runs to the quote.
 			bool opened = name > text->bytes && is_quote(name[-1]) && !is_quote(*end);
@@ -139,6 +156,18 @@ static bool find_password(const char *text, struct span *password)
 		return true;
 	}
 	return false;
+}
+
+// Proxies are often given with no scheme, as in http_proxy=ann:password@proxy:3128.
+static bool find_proxy_password(const char *name, size_t length, const char *value, struct span *password)
+{
+	g_autofree char *lower_name = g_ascii_strdown(name, (gssize)length);
+	const char *colon = strchr(value, ':');
+	const char *at = strrchr(value, '@');
+	if (!strstr(lower_name, "proxy") || strstr(value, "://") || !colon || !at || at < colon)
+		return false;
+	*password = (struct span){ colon + 1, at };
+	return true;
 }
 
 static void hide_passwords(struct text *text)
@@ -171,6 +200,8 @@ static GArray *find_secrets(char *const *environment)
 		if (is_secret_name(*variable, equals - *variable))
 			add_searched(secrets, (struct span){ equals + 1, equals + strlen(equals) });
 		struct span password = { .end = equals };
+		if (find_proxy_password(*variable, equals - *variable, equals + 1, &password))
+			add_searched(secrets, password);
 		while (find_password(password.end, &password))
 			add_searched(secrets, password);
 	}
@@ -188,14 +219,13 @@ static void hide_repeats(struct text *text, const GArray *secrets)
 	}
 }
 
-// A copy of @bytes without secrets, and without whatever follows @secret_tail unless that is NULL.
-static char *without_secrets(const char *bytes, const char *secret_tail, const GArray *secrets)
+// A copy of @bytes without secrets, nor the part of it that is @known to be one.
+static char *without_secrets(const char *bytes, struct span known, const GArray *secrets)
 {
 	size_t length = strlen(bytes);
 	g_autofree bool *hidden = g_new0(bool, length + 1);
 	struct text text = { .bytes = bytes, .length = length, .hidden = hidden };
-	if (secret_tail)
-		hide(&text, secret_tail, bytes + length);
+	hide(&text, known.start, known.end);
 	hide_named_values(&text);
 	hide_passwords(&text);
 	hide_repeats(&text, secrets);
@@ -215,7 +245,9 @@ char *ws_secrets_hide_variable(const char *name, const char *value, char *const 
 	if (is_secret_name(name, strlen(name)))
 		return g_strdup(WS_SECRET_HIDDEN);
 	g_autoptr(GArray) secrets = find_secrets(environment);
-	return without_secrets(value, NULL, secrets);
+	struct span password = { 0 };
+	find_proxy_password(name, strlen(name), value, &password);
+	return without_secrets(value, password, secrets);
 }
 
 char *ws_secrets_hide_value(const char *name, const char *value)
@@ -260,7 +292,8 @@ char *ws_secrets_hide_command(char *const *command, char *const *environment)
 	GString *line = g_string_new(NULL);
 	for (size_t i = 0; command && command[i]; i++) {
 		const char *tail = secret_tail_of(command[i], i > 0 ? command[i - 1] : "");
-		g_autofree char *word = without_secrets(command[i], tail, secrets);
+		struct span known = { tail, tail ? tail + strlen(tail) : NULL };
+		g_autofree char *word = without_secrets(command[i], known, secrets);
 		if (i > 0)
 			g_string_append_c(line, ' ');
 		append_quoted(line, word);

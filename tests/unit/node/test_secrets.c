@@ -8,6 +8,7 @@ static char *const environment[] = {
 	"API_TOKEN=t0ps3cret",
 	"OTHER_KEY=s3cret-too",
 	"DB=postgres://ann:hunter2@db/x",
+	"https_proxy=bob:swordfish@proxy:3128",
 	"KEYTIMEOUT=1",
 	"TOKENIZERS_PARALLELISM=false",
 	"RUBBISH",
@@ -22,7 +23,14 @@ static void test_variables(void)
 		{ "MySecret", "x", "[hidden]" },
 		{ "PGPASSWORD", "x", "[hidden]" },
 		{ "AWS_CREDENTIALS", "x", "[hidden]" },
+		{ "SLURM_JWT", "x", "[hidden]" },
+		{ "MYSQL_PWD", "x", "[hidden]" },
+		{ "OLDPWD", "/home", "/home" },
 		{ "PATH", "/opt/keys:/usr/bin", "/opt/keys:/usr/bin" },
+		{ "PATH", "keys:/opt/keys:bin", "keys:/opt/keys:bin" },
+		{ "http_proxy", "ann:p@ss@proxy:80", "ann:[hidden]@proxy:80" },
+		{ "http_proxy", "proxy:80", "proxy:80" },
+		{ "IMAGE", "debian:12@sha256:ab", "debian:12@sha256:ab" },
 		{ "EMPTY", "", "" },
 		{ "PROXY", "http://ann:p@ss@proxy:80/a@b", "http://ann:[hidden]@proxy:80/a@b" },
 		{ "URLS", "a://u:one@h,b://:two@h", "a://u:[hidden]@h,b://:[hidden]@h" },
@@ -64,6 +72,10 @@ static void test_arguments(void)
 	assert_hidden("app" THEN "--env=TOKEN=a b", "app" THEN "--env=TOKEN=[hidden]");
 	assert_hidden("app" THEN "-pt0ps3cret" THEN "hunter2", "app" THEN "-p[hidden]" THEN "[hidden]");
 	assert_hidden("curl" THEN "Authorization: Bearer abc", "curl" THEN "Authorization: Bearer [hidden]");
+	assert_hidden("curl" THEN "authorization: Basic YW5u", "curl" THEN "authorization: Basic [hidden]");
+	assert_hidden("curl" THEN "Authorization:abc", "curl" THEN "Authorization:[hidden]");
+	assert_hidden("curl" THEN "X-Api-Key:abc" THEN "swordfish",
+	              "curl" THEN "X-Api-Key:[hidden]" THEN "[hidden]");
 }
 
 static void test_innocent_commands_are_kept(void)
@@ -87,6 +99,8 @@ static void test_scripts(void)
 		{ "app '--secret' a\\ b in", "app '--secret' [hidden] in" },
 		{ "ssh n1 \"KEY=\\\"a b\\\" app\"", "ssh n1 \"KEY=[hidden] app\"" },
 		{ "echo t0ps3cret | curl ftp://u:pw@h", "echo [hidden] | curl ftp://u:[hidden]@h" },
+		{ "password = 'a b'; go()", "password = [hidden]; go()" },
+		{ "curl -d \"{\\\"token\\\":\\\"a b\\\"}\" h", "curl -d \"{\\\"token\\\":[hidden]}\" h" },
 		{ "app --key 'never closed", "app --key [hidden]" },
 		{ "app --key", "app --key" },
 	};
