@@ -79,6 +79,37 @@ static void test_all_signals_reset(ws_test *test)
 	ws_assert_near(ws_test_function_time(test, "known_work"), 0.5, 0.2);
 }
 
+static void test_signals_reset_in_old_ways(ws_test *test)
+{
+	ws_test_do(test, "$RUN -q -- own_signals old-reset");
+	ws_assert_near(ws_test_function_time(test, "known_work"), 0.3, 0.2);
+}
+
+static void test_small_signal_stack(ws_test *test)
+{
+	ws_test_do(test, "$RUN -q -- own_signals small-stack");
+	ws_assert_near(ws_test_function_time(test, "known_work"), 0.3, 0.2);
+}
+
+static void check_workers(ws_test *test, const char *kind)
+{
+	ws_test_do(test, "$RUN -q -- thread_kinds %s", kind);
+	json_t *workers = ws_rows_where(test, ws_test_json(test, "report time"), "name", "worker");
+	g_assert_cmpuint(json_array_size(workers), ==, 10);
+	ws_assert_near(ws_cpu_time(workers), 0.5, 0.05);
+	ws_assert_near(ws_test_function_time(test, "known_work"), 0.5, 0.25);
+}
+
+static void test_c11_threads(ws_test *test)
+{
+	check_workers(test, "c11");
+}
+
+static void test_key_destructors(ws_test *test)
+{
+	check_workers(test, "destructor");
+}
+
 static void test_all_signals_used(ws_test *test)
 {
 	ws_test_do(test, "$RUN -q -- own_signals await && $RUN -- own_signals handle");
@@ -178,6 +209,10 @@ int main(int argc, char **argv)
 	ws_test_add("exec-chain", WS_EVERY_MODE, test_exec_chain);
 	ws_test_add("own-timers", WS_SAMPLERS, test_own_timers);
 	ws_test_add("all-signals-reset", WS_SAMPLERS, test_all_signals_reset);
+	ws_test_add("signals-reset-in-old-ways", WS_TIMER, test_signals_reset_in_old_ways);
+	ws_test_add("small-signal-stack", WS_TIMER, test_small_signal_stack);
+	ws_test_add("c11-threads", WS_SAMPLERS, test_c11_threads);
+	ws_test_add("key-destructors", WS_SAMPLERS, test_key_destructors);
 	ws_test_add("all-signals-used", WS_SAMPLERS, test_all_signals_used);
 	ws_test_add("closed-descriptors", WS_EVERY_MODE, test_closed_descriptors);
 	ws_test_add("other-allocators", WS_SAMPLERS, test_other_allocators);

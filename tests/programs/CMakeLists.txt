@@ -21,6 +21,7 @@ ws_program(own_signals own_signals.c)
 ws_program(own_signals_gprof own_signals.c -pg -fno-omit-frame-pointer)
 ws_program(parallel_loop parallel_loop.c -fopenmp)
 ws_program(steps_static steps.c -static)
+ws_program(thread_kinds thread_kinds.c)
 ws_program(threads_asan threads.c -fsanitize=address)
 ws_program(threads_static threads.c -static)
 

@@ -1,4 +1,6 @@
-// own_signals timers|reset|handle|await|count: uses signals in one of the ways that a sampler could upset.
+// own_signals timers|reset|old-reset|small-stack|handle|await|count
+// Uses signals in one of the ways that a sampler could upset.
+#include <dlfcn.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/time.h>
@@ -50,6 +52,30 @@ static void reset_all(void)
 	CHECK(sigtimedwait(&all, NULL, &at_once) == -1);
 }
 
+// By name, since today's headers hide these or warn of them.
+static void reset_in_old_ways(void)
+{
+	static const char *const names[] = { "sigset", "sysv_signal", "bsd_signal" };
+	for (size_t i = 0; i < sizeof(names) / sizeof(names[0]); i++) {
+		sighandler_t (*set_handler)(int, sighandler_t) = dlsym(RTLD_DEFAULT, names[i]);
+		CHECK(set_handler);
+		for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
+			CHECK(set_handler(number, SIG_DFL) == SIG_DFL);
+		known_work(0.1);
+	}
+}
+
+// The size is the old MINSIGSTKSZ. A kernel that checks it against today's registers may refuse it.
+static void keep_small_signal_stack(void)
+{
+	static char memory[2048];
+	const stack_t stack = { .ss_sp = memory, .ss_size = sizeof(memory) };
+	sigaltstack(&stack, NULL);
+	known_work(0.3);
+	for (size_t i = 0; i < sizeof(memory); i++)
+		CHECK(memory[i] == 0);
+}
+
 static void handle_all(void)
 {
 	for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
@@ -92,6 +118,10 @@ int main(int argc, char **argv)
 		use_timers();
 	else if (strcmp(argv[1], "reset") == 0)
 		reset_all();
+	else if (strcmp(argv[1], "old-reset") == 0)
+		reset_in_old_ways();
+	else if (strcmp(argv[1], "small-stack") == 0)
+		keep_small_signal_stack();
 	else if (strcmp(argv[1], "handle") == 0)
 		handle_all();
 	else if (strcmp(argv[1], "await") == 0)

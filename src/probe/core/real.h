@@ -3,11 +3,11 @@
 
 // clang-format off
 #define WS_WRAPPED(X) \
-	X(pthread_create) X(dlclose) X(_exit) \
-	X(sigaction) X(signal) X(__sysv_signal) X(sigprocmask) X(pthread_sigmask) \
-	X(sleep) X(usleep) X(nanosleep) X(clock_nanosleep) X(pause) \
+	X(pthread_create) X(thrd_create) X(dlclose) X(_exit) \
+	X(sigaction) X(signal) X(__sysv_signal) X(sigset) X(sigprocmask) X(pthread_sigmask) X(sigaltstack) \
+	X(sleep) X(usleep) X(nanosleep) X(clock_nanosleep) X(thrd_sleep) X(pause) \
 	X(wait4) X(waitid) X(system) X(pclose) \
-	X(pthread_join) X(pthread_barrier_wait) \
+	X(pthread_join) X(thrd_join) X(pthread_barrier_wait) \
 	X(poll) X(select) X(epoll_wait)
 // clang-format on
 

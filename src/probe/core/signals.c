@@ -1,12 +1,19 @@
 #include "probe/core/signals.h"
 
+#include <errno.h>
 #include <pthread.h>
+#include <sys/auxv.h>
 
 #include "probe/core/real.h"
 #include "probe/core/sys.h"
 #include "probe/core/timer.h"
 
+// The kernel's signal frame with AVX-512, for kernels that don't say; and what the handler puts on top of it.
+#define USUAL_FRAME 3584
+#define HANDLER_STACK 1024
+
 static _Atomic bool holding;
+static _Atomic bool has_small_stack;
 static _Atomic bool job_ignores;
 static WS_THREAD_LOCAL bool job_blocks;
 
@@ -25,7 +32,9 @@ bool ws_signals_take(void (*handler)(int, siginfo_t *, void *))
 	job_ignores = before.sa_handler == SIG_IGN;
 
 	// With everything blocked, no handler of the program's can jump out of ours or run on our stack.
-	struct sigaction ours = { .sa_sigaction = handler, .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK };
+	struct sigaction ours = { .sa_sigaction = handler, .sa_flags = SA_SIGINFO | SA_RESTART };
+	if (!has_small_stack)
+		ours.sa_flags |= SA_ONSTACK;
 	sigfillset(&ours.sa_mask);
 	holding = WS_REAL(sigaction)(WS_SAMPLE_SIGNAL, &ours, NULL) == 0;
 	ws_signals_inherit(false);
@@ -126,6 +135,48 @@ WS_EXPORT sighandler_t signal(int sig, sighandler_t handler)
 WS_EXPORT sighandler_t __sysv_signal(int sig, sighandler_t handler)
 {
 	return set_handler(WS_REAL(__sysv_signal), sig, handler);
+}
+
+WS_EXPORT sighandler_t sysv_signal(int sig, sighandler_t handler)
+{
+	return set_handler(WS_REAL(__sysv_signal), sig, handler);
+}
+
+WS_EXPORT sighandler_t bsd_signal(int sig, sighandler_t handler)
+{
+	return set_handler(WS_REAL(signal), sig, handler);
+}
+
+WS_EXPORT sighandler_t sigset(int sig, sighandler_t disp)
+{
+	return set_handler(ws_real_find(WS_REAL_sigset), sig, disp);
+}
+
+// MINSIGSTKSZ was 2048 before registers grew. A signal that doesn't fit its stack kills the program.
+static bool is_too_small(const stack_t *stack)
+{
+	int saved_errno = errno;
+	size_t frame = getauxval(AT_MINSIGSTKSZ);
+	errno = saved_errno;
+	return !(stack->ss_flags & SS_DISABLE) &&
+	       stack->ss_size < (frame ? frame : USUAL_FRAME) + HANDLER_STACK;
+}
+
+static void keep_off_signal_stacks(void)
+{
+	has_small_stack = true;
+	struct sigaction ours;
+	if (!holding || WS_REAL(sigaction)(WS_SAMPLE_SIGNAL, NULL, &ours) != 0)
+		return;
+	ours.sa_flags &= ~SA_ONSTACK;
+	WS_REAL(sigaction)(WS_SAMPLE_SIGNAL, &ours, NULL);
+}
+
+WS_EXPORT int sigaltstack(const stack_t *ss, stack_t *oss)
+{
+	if (ss && is_too_small(ss))
+		keep_off_signal_stacks();
+	return WS_REAL(sigaltstack)(ss, oss);
 }
 
 static int change_mask(int (*real)(int, const sigset_t *, sigset_t *), int how, const sigset_t *set,

@@ -17,4 +17,4 @@ void ws_signals_pass_on(siginfo_t *info, ucontext_t *context);
 
 /** Whether the program believes that the calling thread blocks the signal; a new thread inherits that. */
 bool ws_signals_job_blocks(void);
-void ws_signals_inherit(bool job_blocks);
+void ws_signals_inherit(bool inherited);

@@ -5,6 +5,7 @@
 #include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <threads.h>
 
 #include "probe/core/arch.h"
 #include "probe/core/process.h"
@@ -78,9 +79,11 @@ struct ws_spool_slot *ws_threads_own_slot(void)
 	return ws_spool_header() ? own_slot : NULL;
 }
 
-static void end_thread(void *unused)
+static void end_thread(void *round)
 {
-	(void)unused;
+	// Setting the key again puts this after the destructors of the program's keys, which are work too.
+	if (round == &exit_key && pthread_setspecific(exit_key, &has_exit_key) == 0)
+		return;
 	struct ws_spool_slot *slot = ws_threads_own_slot();
 	if (!slot)
 		return;
@@ -121,12 +124,8 @@ void ws_threads_start(void)
 	ws_threads_adopt_first();
 }
 
-static void *run_thread(void *data)
+static void enter_thread(struct ws_spool_slot *slot)
 {
-	struct ws_spool_slot *slot = data;
-	void *(*routine)(void *) = slot->routine;
-	void *argument = slot->argument;
-
 	// glibc keeps a thread's descriptor at the top of its stack.
 	uintptr_t top = (uintptr_t)pthread_self();
 	uintptr_t here = (uintptr_t)__builtin_frame_address(0);
@@ -134,7 +133,24 @@ static void *run_thread(void *data)
 		ws_timer_set_stack(top - slot->stack_size + WS_SPOOL_PAGE, top);
 	ws_signals_inherit(slot->blocks_signal);
 	begin_thread(slot);
-	return routine(argument);
+}
+
+static void *run_thread(void *data)
+{
+	struct ws_spool_slot *slot = data;
+	enter_thread(slot);
+	return slot->routine(slot->argument);
+}
+
+// A slot holds either kind of routine, and this is the type by which one may pass for the other.
+typedef void (*any_function)(void);
+
+static int run_c11_thread(void *data)
+{
+	struct ws_spool_slot *slot = data;
+	enter_thread(slot);
+	thrd_start_t routine = (thrd_start_t)(any_function)slot->routine;
+	return routine(slot->argument);
 }
 
 static size_t stack_size(const pthread_attr_t *attributes)
@@ -147,21 +163,41 @@ static size_t stack_size(const pthread_attr_t *attributes)
 	return size;
 }
 
-WS_EXPORT int pthread_create(pthread_t *newthread, const pthread_attr_t *attr, void *(*start_routine)(void *),
-                             void *arg)
+static struct ws_spool_slot *prepare_thread(const pthread_attr_t *attributes, void *(*routine)(void *),
+                                            void *argument)
 {
 	ws_process_start();
 	struct ws_spool_slot *slot = ws_spool_claim_slot();
 	if (!slot)
-		return WS_REAL(pthread_create)(newthread, attr, start_routine, arg);
-
-	slot->routine = start_routine;
-	slot->argument = arg;
-	slot->stack_size = stack_size(attr);
+		return NULL;
+	slot->routine = routine;
+	slot->argument = argument;
+	slot->stack_size = stack_size(attributes);
 	slot->blocks_signal = ws_signals_job_blocks();
 	slot->birth = ws_sys_clock(CLOCK_MONOTONIC);
+	return slot;
+}
+
+WS_EXPORT int pthread_create(pthread_t *newthread, const pthread_attr_t *attr, void *(*start_routine)(void *),
+                             void *arg)
+{
+	struct ws_spool_slot *slot = prepare_thread(attr, start_routine, arg);
+	if (!slot)
+		return WS_REAL(pthread_create)(newthread, attr, start_routine, arg);
 	int failure = WS_REAL(pthread_create)(newthread, attr, run_thread, slot);
 	if (failure)
 		slot->state = WS_SLOT_FREE;
 	return failure;
+}
+
+// glibc's goes to its own pthread_create(), past any wrapper.
+WS_EXPORT int thrd_create(thrd_t *thr, thrd_start_t func, void *arg)
+{
+	struct ws_spool_slot *slot = prepare_thread(NULL, (void *(*)(void *))(any_function)func, arg);
+	if (!slot)
+		return WS_REAL(thrd_create)(thr, func, arg);
+	int result = WS_REAL(thrd_create)(thr, run_c11_thread, slot);
+	if (result != thrd_success)
+		slot->state = WS_SLOT_FREE;
+	return result;
 }

@@ -7,6 +7,7 @@
 #include <sys/resource.h>
 #include <sys/select.h>
 #include <sys/wait.h>
+#include <threads.h>
 #include <unistd.h>
 
 #include "probe/core/real.h"
@@ -29,12 +30,14 @@ static void mark_waiting(enum ws_spool_wait kind, bool waiting)
 	atomic_store_explicit(&slot->waited[kind], waiting ? total - now : total + now, memory_order_relaxed);
 }
 
+#define WITHOUT_BRACKETS(...) __VA_ARGS__
+
 #define TIMED(type, name, parameters, arguments, kind)                                                       \
 	WS_EXPORT type name parameters                                                                       \
 	{                                                                                                    \
 		enum ws_spool_wait wait_kind = kind;                                                         \
 		mark_waiting(wait_kind, true);                                                               \
-		type result = WS_REAL(name) arguments;                                                       \
+		type result = WS_REAL(name)(WITHOUT_BRACKETS arguments);                                     \
 		mark_waiting(wait_kind, false);                                                              \
 		return result;                                                                               \
 	}
@@ -60,11 +63,14 @@ TIMED(int, nanosleep, (const struct timespec *requested_time, struct timespec *r
       (requested_time, remaining), WS_SPOOL_SLEEP)
 TIMED(int, clock_nanosleep, (clockid_t clock_id, int flags, const struct timespec *req, struct timespec *rem),
       (clock_id, flags, req, rem), WS_SPOOL_SLEEP)
+TIMED(int, thrd_sleep, (const struct timespec *time_point, struct timespec *remaining),
+      (time_point, remaining), WS_SPOOL_SLEEP)
 TIMED(int, system, (const char *command), (command), WS_SPOOL_CHILD)
 TIMED(int, pclose, (FILE *stream), (stream), WS_SPOOL_CHILD)
 TIMED(int, waitid, (idtype_t idtype, id_t id, siginfo_t *infop, int options),
       (idtype, id, infop, options), options & WNOHANG ? NO_WAIT : WS_SPOOL_CHILD)
 TIMED(int, pthread_join, (pthread_t th, void **thread_return), (th, thread_return), WS_SPOOL_FUTEX)
+TIMED(int, thrd_join, (thrd_t thr, int *res), (thr, res), WS_SPOOL_FUTEX)
 TIMED(int, pthread_barrier_wait, (pthread_barrier_t *barrier), (barrier), WS_SPOOL_FUTEX)
 TIMED(int, poll, (struct pollfd *fds, nfds_t nfds, int timeout),
       (fds, nfds, timeout), poll_kind(nfds > 0, timeout != 0))
