@@ -20,6 +20,7 @@ typedef struct {
 	ws_membership place;
 	char *label;      // What a person can recognise the launch by; NULL if it has no name.
 	GString *details; // What else all its ranks have in common.
+	const char *node; // The launcher's number for this node, which may share its host with another.
 	bool is_reused;   // A later launch may have the same label and details.
 } launch;
 
@@ -75,6 +76,7 @@ static void read_hydra(const struct clues *clues, launch *found)
 {
 	found->place.world_size = number(clues, "PMI_SIZE", 0);
 	found->place.local_size = number(clues, "MPI_LOCALNRANKS", 0);
+	found->node = ws_ancestor_option(clues->ancestor, "--proxy-id");
 
 	// Spawned processes are a group of their own, with ranks from 0.
 	add_detail(found, ws_ancestor_option(clues->ancestor, "--pgid"));
@@ -152,13 +154,14 @@ static void read_slurm(const struct clues *clues, launch *found)
 	found->place.local_size = count_items(variable(clues, "SLURM_GTIDS"));
 	found->label = g_strdup_printf("slurm-%s.%s", variable(clues, "SLURM_JOB_ID"),
 	                               variable(clues, "SLURM_STEP_ID"));
-	// The nodes tell apart the steps that a heterogeneous job's components have under one number.
-	add_variables(
-	        found, clues,
-	        "SLURM_CLUSTER_NAME SLURM_RESTART_COUNT SLURM_STEP_NODELIST SLURM_SUBMIT_HOST SLURM_SUBMIT_DIR");
-	// These tell a reused job id apart, but each component has its own.
-	if (!variable(clues, "SLURM_HET_SIZE"))
-		add_variables(found, clues, "SLURM_JOB_START_TIME SLURM_SRUN_COMM_PORT");
+	found->node = variable(clues, "SLURM_NODEID");
+	add_variables(found, clues, "SLURM_CLUSTER_NAME SLURM_RESTART_COUNT SLURM_STEP_NODELIST");
+
+	// Job ids begin again when Slurm loses its state. It has given the job's start since version 23.02,
+	// but each component of a heterogeneous job has its own.
+	found->is_reused = !variable(clues, "SLURM_JOB_START_TIME") || variable(clues, "SLURM_HET_SIZE");
+	if (!found->is_reused)
+		add_variables(found, clues, "SLURM_JOB_START_TIME");
 }
 
 // In the order in which they are usually nested, from the inside.
@@ -220,10 +223,9 @@ static char *make_key(const launch *found)
 // Where the process that starts this node's ranks is known, it stands for them all.
 static void add_generation(launch *found, const ws_ancestor *ancestor, bool is_starter, const char *store)
 {
-	const char *proxy = ws_ancestor_option(ancestor, "--proxy-id");
-	g_autofree char *where = is_starter
-	                                 ? g_strconcat(proxy ? proxy : "node", "-", g_get_host_name(), NULL)
-	                                 : g_strdup_printf("rank-%d", found->place.rank);
+	g_autofree char *where =
+	        is_starter ? g_strconcat(found->node ? found->node : "node", "-", g_get_host_name(), NULL)
+	                   : g_strdup_printf("rank-%d", found->place.rank);
 	g_autofree char *place = plain_text(where);
 	pid_t pid = is_starter ? ancestor->pid : getpid();
 	g_autofree char *process = ws_process_identity(pid);

@@ -48,8 +48,9 @@ static int latest_in(const char *folder)
 static char *settle(const char *folder, const char *name, const char *text, bool *is_new)
 {
 	g_autofree char *path = g_build_filename(folder, name, NULL);
-	*is_new = g_mkdir_with_parents(folder, 0777) == 0 && symlink(text, path) == 0;
-	return g_file_read_link(path, NULL);
+	char *held = g_file_read_link(path, NULL);
+	*is_new = !held && g_mkdir_with_parents(folder, 0777) == 0 && symlink(text, path) == 0;
+	return held ? held : g_file_read_link(path, NULL);
 }
 
 int64_t ws_generation_claim(const char *store, const struct ws_claim *claim)

@@ -4,6 +4,7 @@
 #include "launch/launchers/plan.h"
 
 #define DEBUGGER "hands the ranks to a debugger"
+#define OTHER_TOOL "starts the ranks under another tool"
 
 static const struct ws_options options[] = {
 	{ .names =
@@ -26,15 +27,17 @@ static const struct ws_options options[] = {
 	{ "configfile", WS_TAKES_ONE, WS_EFFECT_REFUSED, "takes the programs from a file" },
 
 	// Intel MPI's own.
-	{ .names = "nolocal ordered-output print-rank-map rr silent-abort" },
-	{ .names = "s bootstrap-exec-args branch-count grr perhost", .arity = WS_TAKES_ONE },
+	{ .names = "nolocal ordered-output prepend-timestamp print-rank-map prot rr silent-abort" },
+	{ .names = "s bootstrap-exec-args branch-count cpu-bind grr perhost tree-width tune",
+	  .arity = WS_TAKES_ONE },
 	{ .names = "hosts-group", .arity = WS_TAKES_ONE, .effect = WS_EFFECT_HOSTS },
 	{ .names = "gwdir", .arity = WS_TAKES_ONE, .effect = WS_EFFECT_FOLDER },
 	{ .names = "envexcl genvexcl", .arity = WS_TAKES_ONE, .effect = WS_EFFECT_PATH },
 	{ .names = "gpath path", .arity = WS_TAKES_ONE, .effect = WS_EFFECT_SEARCH },
 	{ "gdb", WS_TAKES_NOTHING, WS_EFFECT_REFUSED, DEBUGGER },
-	{ "gdba", WS_TAKES_ONE, WS_EFFECT_REFUSED, DEBUGGER },
-	{ "gtool gtoolfile", WS_TAKES_ONE, WS_EFFECT_REFUSED, "starts the ranks under another tool" },
+	{ "gdb-args gdba", WS_TAKES_ONE, WS_EFFECT_REFUSED, DEBUGGER },
+	{ "aps mps", WS_TAKES_NOTHING, WS_EFFECT_REFUSED, OTHER_TOOL },
+	{ "gtool gtoolfile", WS_TAKES_ONE, WS_EFFECT_REFUSED, OTHER_TOOL },
 	{ 0 },
 };
 
@@ -56,7 +59,7 @@ static bool has_file(const char *folder, const char *name)
 static void read_surroundings(ws_plan *plan)
 {
 	if (ws_plan_variable(plan, "I_MPI_GTOOL"))
-		ws_plan_refuse(plan, "I_MPI_GTOOL starts the ranks under another tool");
+		ws_plan_refuse(plan, "I_MPI_GTOOL " OTHER_TOOL);
 
 	// A file of further options may name hosts.
 	const char *home = ws_plan_variable(plan, "HOME");

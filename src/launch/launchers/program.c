@@ -77,15 +77,13 @@ static char *name_by_search(ws_plan *plan, const char *folder, const char *name)
 	if (plan->has_own_search)
 		return uncertain(plan, name);
 	g_autofree char *on_path = find_on_path(plan, folder ? folder : ".", name);
-	g_autofree char *in_folder = folder ? find_in(folder, name) : NULL;
+	g_autofree char *in_folder = folder && plan->launcher->looks_in_folder ? find_in(folder, name) : NULL;
 	if (!in_folder) {
 		if (on_path)
 			return g_strdup(name);
 		return !folder || plan->changes_path ? uncertain(plan, name) : missing(plan, name);
 	}
 
-	if (!plan->launcher->looks_in_folder) // MPICH's Hydra doesn't, but Intel's does.
-		return on_path ? g_strdup(name) : uncertain(plan, name);
 	if (on_path && !ws_is_same_file(on_path, in_folder))
 		return plan->leaves_node || plan->changes_path ? uncertain(plan, name) : g_strdup(name);
 	if (plan->changes_path && !on_path)

@@ -198,10 +198,10 @@ static void test_program_is_the_launchers(void)
 	                  { "mpirun --prefix /opt app", "full path", NULL },
 	                  { "mpirun -x PATH=work solver", "full path", NULL },
 	                  { "mpirun -wdir work solver : app", "full path", NULL },
-	                  { "srun work/solver", "full path", NULL }, { "mpiexec app", "full path", NULL },
+	                  { "srun work/solver", "full path", NULL },
 	                  { "srun ./absent", "no program ./absent on this node", NULL });
-	ASSERT_KIND(WS_INSERTION_NO_RANKS, "mpirun absent", "mpirun ./work", "mpirun -wdir work ./app",
-	            "mpiexec ./app : ./absent");
+	ASSERT_KIND(WS_INSERTION_NO_RANKS, "mpirun absent", "mpiexec app", "mpirun ./work",
+	            "mpirun -wdir work ./app", "mpiexec ./app : ./absent");
 }
 
 static void test_other_nodes_need_the_guard(void)

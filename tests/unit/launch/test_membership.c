@@ -12,7 +12,7 @@
 
 #define SLURM                                                                                                \
 	"SLURM_CLUSTER_NAME=c SLURM_JOB_ID=7 SLURM_STEP_ID=0 SLURM_PROCID=1 SLURM_STEP_NUM_TASKS=4 "         \
-	"SLURM_GTIDS=0,1,2 SLURM_SRUN_COMM_PORT=100 "
+	"SLURM_GTIDS=0,1,2 SLURM_JOB_START_TIME=100 "
 #define OPEN_MPI                                                                                             \
 	"OMPI_COMM_WORLD_RANK=5 PMIX_RANK=5 OMPI_COMM_WORLD_SIZE=8 OMPI_COMM_WORLD_LOCAL_SIZE=2 "            \
 	"PMIX_NAMESPACE=65537 OMPI_MCA_ess_base_jobid=65537 OMPI_MCA_orte_precondition_transports=abc-def "
@@ -116,9 +116,16 @@ static void test_slurm(void)
 	g_assert_cmpstr(key, !=, key_of(STEP, SLURM "SLURM_STEP_ID=1"));
 	g_assert_cmpstr(key, !=, key_of(STEP, SLURM "SLURM_CLUSTER_NAME=d"));
 	g_assert_cmpstr(key, !=, key_of(STEP, SLURM "SLURM_RESTART_COUNT=1"));
-	g_assert_cmpstr(key, !=, key_of(STEP, SLURM "SLURM_SRUN_COMM_PORT=101"));
 	g_assert_cmpstr(key, !=, key_of(STEP, SLURM "SLURM_JOB_START_TIME=5"));
 	g_assert_false(g_file_test("store", G_FILE_TEST_EXISTS));
+
+	const char *old = key_of(STEP, SLURM "SLURM_JOB_START_TIME= SLURM_NODEID=0");
+	g_assert_cmpstr(old, ==, key_of(STEP, SLURM "SLURM_JOB_START_TIME= SLURM_NODEID=1"));
+	g_assert_cmpstr(old, !=, key_of(STEP, SLURM "SLURM_JOB_START_TIME= SLURM_NODEID=1"));
+	const char *mixed = key_of(STEP, SLURM "SLURM_JOB_ID=9 SLURM_HET_SIZE=2 SLURM_NODEID=0");
+	g_assert_cmpstr(
+	        mixed, ==,
+	        key_of(STEP, SLURM "SLURM_JOB_ID=9 SLURM_HET_SIZE=2 SLURM_NODEID=1 SLURM_JOB_START_TIME=5"));
 }
 
 static void test_open_mpi(void)
