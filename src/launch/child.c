@@ -16,8 +16,8 @@ static struct sigaction original_child_action;
 
 void ws_child_hold_signals(void)
 {
-	// Job control stops and continues the whole group, and the shell must see the wrapper stop too.
-	static const int left_alone[] = { SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT };
+	// Job control stops the whole group, and the shell must see the wrapper stop too.
+	static const int left_alone[] = { SIGTSTP, SIGTTIN, SIGTTOU };
 	sigfillset(&held);
 	for (size_t i = 0; i < G_N_ELEMENTS(left_alone); i++)
 		sigdelset(&held, left_alone[i]);
@@ -58,6 +58,7 @@ gboolean ws_child_fork(struct ws_child *child, char *const *command, char **envi
 	}
 	close(sockets[1]);
 	child->socket = sockets[0];
+	child->was_interrupted = false;
 	return TRUE;
 }
 
@@ -96,12 +97,14 @@ static int64_t nanoseconds_of(struct timeval time)
 	return time.tv_sec * WS_NS_PER_S + time.tv_usec * 1000;
 }
 
-struct ws_job_end ws_child_wait(const struct ws_child *child, const struct ws_witness *witness)
+struct ws_job_end ws_child_wait(struct ws_child *child, const struct ws_witness *witness)
 {
 	while (!has_ended(child->pid)) {
 		siginfo_t signal;
-		if (sigwaitinfo(&held, &signal) > 0 && signal.si_signo != SIGCHLD)
-			forward(child, witness, &signal);
+		if (sigwaitinfo(&held, &signal) <= 0 || signal.si_signo == SIGCHLD)
+			continue;
+		child->was_interrupted |= signal.si_signo == SIGINT && signal.si_code == SI_KERNEL;
+		forward(child, witness, &signal);
 	}
 
 	// Until it is collected, /proc still has its final totals.

@@ -8,7 +8,8 @@
 
 struct ws_child {
 	pid_t pid;
-	int socket; // Releases it, and brings back why its program could not be started.
+	int socket;           // Releases it, and brings back why its program could not be started.
+	bool was_interrupted; // By Ctrl-C.
 };
 
 /** Block the signals that are to be forwarded. They stay blocked; the job starts with the mask from before.
@@ -25,4 +26,4 @@ gboolean ws_child_fork(struct ws_child *child, char *const *command, char **envi
 int ws_child_release(struct ws_child *child, bool without_perf);
 
 /** Forward signals to it until it ends, and say how it did. */
-struct ws_job_end ws_child_wait(const struct ws_child *child, const struct ws_witness *witness);
+struct ws_job_end ws_child_wait(struct ws_child *child, const struct ws_witness *witness);

@@ -7,7 +7,7 @@
 
 struct ws_outcome {
 	int status; // The job's, as a shell reports it; 0 after attaching.
-	int signal; // That killed a rank, whose launcher has to see the wrapper die of it too; else 0.
+	int signal; // That killed the job, if the wrapper has to be seen to die of it too; else 0.
 	char *key;  // The run's. The caller frees it.
 	enum ws_showing showing;
 };

@@ -93,8 +93,11 @@ gboolean ws_launch_command(const struct ws_settings *settings, struct ws_outcome
 
 	struct ws_job_end end = run_to_end(&child, &witness, &session, probe != NULL, settings->command[0]);
 	outcome->status = ws_shell_status(end.reaped.status);
-	if (place.join.kind == WS_JOIN_RANK && WIFSIGNALED(end.reaped.status))
-		outcome->signal = WTERMSIG(end.reaped.status);
+	int signal = WIFSIGNALED(end.reaped.status) ? WTERMSIG(end.reaped.status) : 0;
+	// A launcher reports how its ranks died, and a shell leaves its loop only if Ctrl-C killed the
+	// command.
+	if (place.join.kind == WS_JOIN_RANK || (signal == SIGINT && child.was_interrupted))
+		outcome->signal = signal;
 	outcome->showing = records ? ws_session_finish(&session, &end) : WS_SHOW_NOTHING;
 	outcome->key = g_steal_pointer(&place.key);
 	ws_witness_stop(&witness);

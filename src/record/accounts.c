@@ -1,5 +1,7 @@
 #include "record/accounts.h"
 
+#include <signal.h>
+
 #include "model/names.h"
 #include "record/describe.h"
 
@@ -217,12 +219,21 @@ static bool is_ready_to_retire(const struct ws_process *process, int64_t time)
 	return process->gone && process->gone + REAPING_GRACE < time;
 }
 
+static bool is_ready_to_close(const struct ws_thread *thread, int64_t time)
+{
+	const struct ws_process *process = thread->process;
+	if (!thread->ended || thread->ended >= time || thread == process->first)
+		return false;
+	// The probe's last word comes before the thread's end, and /proc would take it for a new one.
+	return ws_process_is_traced(process) || tgkill(process->pid, thread->tid, 0) != 0;
+}
+
 void ws_accounts_sweep(struct ws_tasks *tasks, int64_t time)
 {
 	g_autoptr(GList) threads = g_hash_table_get_values(tasks->threads);
 	for (GList *item = threads; item; item = item->next) {
 		struct ws_thread *thread = item->data;
-		if (thread->ended && thread->ended < time && thread != thread->process->first)
+		if (is_ready_to_close(thread, time))
 			ws_accounts_close(tasks, thread, time);
 	}
 	g_autoptr(GList) pids = g_hash_table_get_keys(tasks->processes);

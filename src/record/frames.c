@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "model/names.h"
+#include "record/secrets.h"
 #include "record/settings.h"
 
 // Ids are hashes of content, so a cache can be emptied at any time. That bounds memory however long the job.
@@ -98,7 +99,8 @@ static ws_id module_id(ws_frames *frames, ws_module *module)
 	set_if_known(batch, id, WS_KEY_BUILD_ID, facts->build_id);
 	set_if_known(batch, id, WS_KEY_VERSION, facts->version);
 	set_if_known(batch, id, WS_KEY_COMPILER, facts->compiler);
-	set_if_known(batch, id, WS_KEY_FLAGS, facts->flags);
+	g_autofree char *flags = facts->flags ? ws_secrets_hide_value(WS_KEY_FLAGS, facts->flags) : NULL;
+	set_if_known(batch, id, WS_KEY_FLAGS, flags);
 	set_if_known(batch, id, WS_KEY_NO_NAMES, facts->no_names);
 	g_hash_table_insert(frames->modules, module, GSIZE_TO_POINTER(id));
 	return id;

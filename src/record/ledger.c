@@ -43,14 +43,35 @@ void ws_ledger_start_from(struct ws_ledger *ledger, const struct ws_reading *rea
 	ledger->slept = true;
 }
 
+void ws_ledger_expect_replacement(struct ws_ledger *ledger, int64_t time)
+{
+	ledger->may_be_replaced = time;
+}
+
+// Counts that fall, or rise faster than time, are another thread's. It gets nothing for the time since
+// the reading before; what that leaves out of the process's total is shown as unattributed.
+static void notice_replacement(struct ws_ledger *ledger, const struct ws_reading *reading)
+{
+	const struct ws_reading *latest = &ledger->reading;
+	ledger->may_be_replaced = 0;
+	int64_t elapsed = reading->time - latest->time;
+	int64_t gain = reading->cpu + ledger->cpu_offset - latest->cpu;
+	if (gain >= -2 * ledger->lag && gain <= elapsed + 2 * ledger->lag)
+		return;
+	ledger->cpu_offset = latest->cpu - reading->cpu;
+	ledger->runqueue_offset = latest->runqueue - reading->runqueue;
+}
+
 void ws_ledger_read(struct ws_ledger *ledger, const struct ws_reading *reading, bool exact)
 {
 	struct ws_reading *latest = &ledger->reading;
 	if (reading->time < latest->time)
 		return;
+	if (ledger->may_be_replaced && reading->time > ledger->may_be_replaced)
+		notice_replacement(ledger, reading);
 	latest->time = reading->time;
-	latest->cpu = MAX(latest->cpu, reading->cpu);
-	latest->runqueue = MAX(latest->runqueue, reading->runqueue);
+	latest->cpu = MAX(latest->cpu, reading->cpu + ledger->cpu_offset);
+	latest->runqueue = MAX(latest->runqueue, reading->runqueue + ledger->runqueue_offset);
 	if (reading->user_ticks + reading->kernel_ticks > 0) {
 		latest->user_ticks = reading->user_ticks;
 		latest->kernel_ticks = reading->kernel_ticks;
@@ -58,6 +79,15 @@ void ws_ledger_read(struct ws_ledger *ledger, const struct ws_reading *reading, 
 	ledger->slept |= reading->sleeps != latest->sleeps || reading->sleeps < 0;
 	latest->sleeps = reading->sleeps;
 	ledger->exact = exact;
+}
+
+void ws_ledger_read_late(struct ws_ledger *ledger, const struct ws_reading *reading, int64_t end)
+{
+	const struct ws_reading before = ledger->reading;
+	ws_ledger_read(ledger, reading, true);
+	struct ws_reading *latest = &ledger->reading;
+	int64_t counted = latest->cpu - before.cpu + latest->runqueue - before.runqueue;
+	latest->time = MIN(latest->time, MAX(end, before.time + counted));
 }
 
 void ws_ledger_switch(struct ws_ledger *ledger, int64_t time, enum ws_switch place)
@@ -126,6 +156,7 @@ static struct ws_entry post(struct ws_ledger *ledger, struct ws_entry entry)
 	ledger->user += entry.states[WS_THREAD_USER];
 	ledger->runqueue += entry.states[WS_THREAD_RUNQUEUE];
 
+	ledger->was_busy = 20 * sum_of_waits(entry.states) < entry.end - entry.start;
 	memset(ledger->timed, 0, sizeof(ledger->timed));
 	memset(ledger->seen, 0, sizeof(ledger->seen));
 	memset(ledger->switched, 0, sizeof(ledger->switched));

@@ -37,6 +37,11 @@ struct ws_ledger {
 	struct ws_reading reading; // The latest.
 	bool exact;                // The thread wasn't running then, or its own process took the reading.
 
+	// What to add to the kernel's counts, once they have become another thread's.
+	int64_t cpu_offset;
+	int64_t runqueue_offset;
+	int64_t may_be_replaced; // At this time; 0 if not.
+
 	// What the entries so far add up to.
 	int64_t until;
 	int64_t cpu;
@@ -48,6 +53,7 @@ struct ws_ledger {
 	int64_t seen[WS_THREAD_STATES];  // By looking at /proc now and then.
 	int64_t switched[WS_SWITCHES];
 	bool slept;
+	bool was_busy; // The last entry had next to no blocked time.
 
 	enum ws_switch place;
 	int64_t place_since;
@@ -71,6 +77,14 @@ void ws_ledger_start_from(struct ws_ledger *ledger, const struct ws_reading *rea
 
 /** Take in a reading. One that is older than the latest is ignored, and counts never go back. */
 void ws_ledger_read(struct ws_ledger *ledger, const struct ws_reading *reading, bool exact);
+
+/** A thread that calls exec takes over the id of its process's first, whose ledger this is, but not its
+ * counts. */
+void ws_ledger_expect_replacement(struct ws_ledger *ledger, int64_t time);
+
+/** Take in the last reading of a thread that had ended, by @end at the latest, some time before it was read.
+ */
+void ws_ledger_read_late(struct ws_ledger *ledger, const struct ws_reading *reading, int64_t end);
 
 void ws_ledger_switch(struct ws_ledger *ledger, int64_t time, enum ws_switch place);
 

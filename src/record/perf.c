@@ -14,7 +14,7 @@
 #define USUAL_RING (1 << 20)
 #define LARGEST_RING (4 << 20)
 
-// For files that are open for a moment. Node telemetry keeps up to a quarter of the limit besides.
+// For files that are open for a moment. Telemetry and symbols keep up to an eighth of the limit each.
 #define PASSING_DESCRIPTORS 32
 
 struct cpu_ring {

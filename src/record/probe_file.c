@@ -19,7 +19,7 @@ struct slot_memory {
 	ws_id thread;
 	int64_t raw[WS_SPOOL_WAITS];
 	int64_t total[WS_SPOOL_WAITS];
-	bool abandoned[WS_SPOOL_WAITS];
+	int64_t raw_since[WS_SPOOL_WAITS];
 };
 
 struct ws_probe_file *ws_probe_file_new(struct ws_spool_header *header, uint32_t cells)
@@ -56,24 +56,25 @@ static struct ws_thread *thread_of(struct ws_tasks *tasks, struct ws_process *pr
 	return ws_tasks_add_thread(tasks, process, slot->tid, slot->birth);
 }
 
-static void take_waits(const struct ws_probe_file *file, struct ws_thread *thread, struct ws_spool_slot *slot,
-                       struct slot_memory *memory, int64_t now)
+static void take_waits(struct ws_thread *thread, struct ws_spool_slot *slot, struct slot_memory *memory,
+                       int64_t now)
 {
-	bool has_run = MAX(thread->sampled, thread->switched) > file->drained;
 	thread->in_timed_wait = false;
 	for (int kind = 0; kind < WS_SPOOL_WAITS; kind++) {
 		// A thread that runs while a wait stays in progress has jumped out of it, or is in a signal
 		// handler.
 		int64_t raw = slot->waited[kind];
-		bool was_abandoned = memory->abandoned[kind];
-		memory->abandoned[kind] = raw < 0 && raw == memory->raw[kind] && (has_run || was_abandoned);
+		if (raw != memory->raw[kind])
+			memory->raw_since[kind] = now;
 		memory->raw[kind] = raw;
+		bool is_abandoned =
+		        raw < 0 && MAX(thread->sampled, thread->switched) > memory->raw_since[kind];
 
 		int64_t total = raw < 0 ? raw + now : raw;
-		if (!memory->abandoned[kind] && total > memory->total[kind])
+		if (!is_abandoned && total > memory->total[kind])
 			thread->ledger.timed[wait_states[kind]] += total - memory->total[kind];
 		memory->total[kind] = MAX(memory->total[kind], total);
-		thread->in_timed_wait |= raw < 0 && !memory->abandoned[kind];
+		thread->in_timed_wait |= raw < 0 && !is_abandoned;
 	}
 }
 
@@ -103,7 +104,7 @@ static void drain_slot(struct ws_probe_file *file, struct ws_tasks *tasks, struc
 		if (!thread->read_by_probe && slot->reading_state == WS_READING_DONE)
 			take_last_reading(thread, slot);
 		int64_t end = thread->read_by_probe ? thread->ledger.reading.time : thread->ended;
-		take_waits(file, thread, slot, memory, end ? end : now);
+		take_waits(thread, slot, memory, end ? end : now);
 		thread->in_timed_wait &= is_same_program(file, process);
 		if (state == WS_SLOT_ENDED && !ws_process_is_traced(process))
 			thread->ended = thread->ledger.reading.time;
@@ -122,14 +123,22 @@ static void take_program(struct ws_tasks *tasks, struct ws_process *process, con
 	if (size <= sizeof(*program) || end[-1] != '\0' || record->time < process->executed)
 		return;
 
+	g_autoptr(GPtrArray) secrets = g_ptr_array_new();
 	g_autoptr(GPtrArray) arguments = g_ptr_array_new();
 	for (const char *next = program->text + strlen(program->text) + 1; next < end;
 	     next += strlen(next) + 1)
-		g_ptr_array_add(arguments, (char *)next);
+		g_ptr_array_add(secrets->len < program->secrets ? secrets : arguments, (char *)next);
+	g_ptr_array_add(secrets, NULL);
 	g_ptr_array_add(arguments, NULL);
 	g_autofree char *rank = g_strndup(program->rank, sizeof(program->rank));
-	int variable = program->rank_variable < WS_RANK_VARIABLES ? program->rank_variable : -1;
-	ws_process_identify(tasks, process, program->text, (char **)arguments->pdata, variable, rank);
+	struct ws_identity identity = {
+		.program = program->text,
+		.arguments = (char **)arguments->pdata,
+		.environment = (char **)secrets->pdata,
+		.rank_variable = program->rank_variable < WS_RANK_VARIABLES ? program->rank_variable : -1,
+		.rank = rank,
+	};
+	ws_process_identify(tasks, process, &identity);
 	process->identified = record->time;
 }
 
@@ -261,7 +270,6 @@ void ws_probe_file_drain(struct ws_probe_file *file, struct ws_tasks *tasks, str
 	g_array_set_size(file->slots, MIN(file->header->slots_used, WS_SPOOL_SLOTS));
 	for (uint32_t index = 0; index < file->slots->len; index++)
 		drain_slot(file, tasks, process, index, now);
-	file->drained = now;
 
 	for (guint i = 0; i < cells->len; i++) {
 		uint32_t index = g_array_index(cells, struct full_cell, i).index;

@@ -10,7 +10,6 @@ struct ws_probe_file {
 	pid_t pid;
 	ws_id process; // 0 until it is known.
 	int64_t start;
-	int64_t drained;
 	uint32_t epoch;    // That of the mappings in the process's space.
 	int64_t maps_read; // When /proc was last asked for them.
 	GArray *slots;     // What was last read from each.

@@ -94,10 +94,12 @@ static void take_end(struct ws_roster *roster, struct ws_member *member, const s
 	process->is_awaited = false;
 	process->reaped = end->reaped;
 	process->reaped_at = end->time;
-	if (end->reading.time) {
-		ws_ledger_read(&process->first->ledger, &end->reading, true);
-		process->first->ended = end->reading.time;
-	}
+	if (!end->reading.time)
+		return;
+	// The first thread may have left long before the others.
+	struct ws_thread *first = process->first;
+	ws_ledger_read_late(&first->ledger, &end->reading, first->ended ? first->ended : end->reading.time);
+	first->ended = first->ledger.reading.time;
 }
 
 static void take_launch(struct ws_roster *roster, const struct ws_launch *launch)

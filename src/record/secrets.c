@@ -5,17 +5,11 @@
 #include <stdbool.h>
 #include <string.h>
 
-// Looking for shorter values would blank out every "1" and "-np" in a command.
-#define SHORTEST_SEARCHED 4
-
 // A URL's user name this long is an access token.
 #define SHORTEST_TOKEN_USER 20
 
 #define BLANKS " \t\r\n"
 #define AUTHORIZATION "Authorization:"
-
-// The last two are for SLURM_JWT and MYSQL_PWD.
-static const char *const secret_words[] = { "TOKEN", "KEY", "SECRET", "PASS", "CREDENTIAL", "JWT", "_PWD" };
 
 // The values of switches such as TOKENIZERS_PARALLELISM.
 static const char *const plain_values[] = { "true", "false", "none" };
@@ -40,8 +34,8 @@ static void hide(struct text *text, const char *start, const char *end)
 static bool is_secret_name(const char *name, size_t length)
 {
 	for (size_t at = 0; at < length; at++) {
-		for (size_t i = 0; i < G_N_ELEMENTS(secret_words); i++) {
-			const char *word = secret_words[i];
+		for (size_t i = 0; i < WS_SECRET_WORDS; i++) {
+			const char *word = ws_secret_words[i];
 			if (g_ascii_toupper(name[at]) == word[0] && at + strlen(word) <= length &&
 			    g_ascii_strncasecmp(name + at, word, strlen(word)) == 0)
 				return true;
@@ -180,7 +174,7 @@ static void hide_passwords(struct text *text)
 static void add_searched(GArray *secrets, struct span secret)
 {
 	size_t length = secret.end - secret.start;
-	if (length < SHORTEST_SEARCHED)
+	if (length < WS_SHORTEST_SECRET)
 		return;
 	for (size_t i = 0; i < G_N_ELEMENTS(plain_values); i++) {
 		if (g_ascii_strcasecmp(secret.start, plain_values[i]) == 0)

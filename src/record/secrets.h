@@ -1,8 +1,6 @@
 // record/secrets.h: keeping what looks like a secret out of the store.
 #pragma once
-
-/** What is stored in place of a secret. */
-#define WS_SECRET_HIDDEN "[hidden]"
+#include "spool/secret_words.h"
 
 /** A new string with what may be stored of the variable @name's @value. */
 char *ws_secrets_hide_value(const char *name, const char *value);

@@ -76,8 +76,10 @@ struct ws_thread *ws_tasks_add_thread(struct ws_tasks *tasks, struct ws_process 
 	thread->id = ws_tasks_resource(tasks->batch, process->id, WS_THREAD, tid, birth);
 	thread->cpu = -1;
 	thread->observed = birth;
-	if (process->first)
+	if (process->first) {
 		ws_thread_rename(thread, process->first->name);
+		process->had_threads = true;
+	}
 	ws_ledger_open(&thread->ledger, birth, tasks->lag);
 	g_hash_table_add(process->threads, thread);
 	g_hash_table_insert(tasks->threads, GINT_TO_POINTER(tid), thread);
@@ -161,6 +163,9 @@ void ws_process_executed(struct ws_process *process, int64_t time)
 {
 	if (!process->executed)
 		process->peak_bytes = 0; // That was its parent's memory.
+	if (process->had_threads)
+		ws_ledger_expect_replacement(&process->first->ledger, time);
+	process->had_threads = false;
 	process->executed = time;
 	process->described = false;
 	process->is_static = false;
@@ -171,23 +176,35 @@ void ws_process_executed(struct ws_process *process, int64_t time)
 	}
 }
 
-void ws_process_identify(struct ws_tasks *tasks, struct ws_process *process, const char *program,
-                         char *const *arguments, int rank_variable, const char *rank)
+static char *command_without_secrets(const struct ws_tasks *tasks, const struct ws_identity *identity)
+{
+	g_autoptr(GPtrArray) variables = g_ptr_array_new();
+	for (char *const *variable = tasks->environment; variable && *variable; variable++)
+		g_ptr_array_add(variables, *variable);
+	for (char *const *variable = identity->environment; variable && *variable; variable++)
+		g_ptr_array_add(variables, *variable);
+	g_ptr_array_add(variables, NULL);
+	return ws_secrets_hide_command(identity->arguments, (char **)variables->pdata);
+}
+
+void ws_process_identify(struct ws_tasks *tasks, struct ws_process *process,
+                         const struct ws_identity *identity)
 {
 	g_free(process->program);
 	g_free(process->command);
-	process->program = g_strdup(program);
-	process->command = ws_secrets_hide_command(arguments, tasks->environment);
-	// A rank that empties its environment is that rank still. What starts its wrapper is none.
-	bool starts_wrapper = g_strv_contains((const char *const *)arguments, WS_PART_OF_OPTION);
-	if (rank_variable >= 0 && !starts_wrapper &&
-	    g_ascii_string_to_unsigned(rank, 10, 0, G_MAXINT, NULL, NULL)) {
-		g_free(process->rank);
-		process->rank = g_strdup(rank);
-		process->rank_variable = rank_variable;
-		ws_describe_bare_rank(tasks, process);
-	}
+	process->program = g_strdup(identity->program);
+	process->command = command_without_secrets(tasks, identity);
 	process->described = false;
+
+	// A rank that empties its environment is that rank still. What starts its wrapper is none.
+	if (identity->rank_variable < 0 ||
+	    g_strv_contains((const char *const *)identity->arguments, WS_PART_OF_OPTION) ||
+	    !g_ascii_string_to_unsigned(identity->rank, 10, 0, G_MAXINT, NULL, NULL))
+		return;
+	g_free(process->rank);
+	process->rank = g_strdup(identity->rank);
+	process->rank_variable = identity->rank_variable;
+	ws_describe_bare_rank(tasks, process);
 }
 
 bool ws_process_has_probe(const struct ws_process *process)

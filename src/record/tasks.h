@@ -59,6 +59,7 @@ struct ws_process {
 	int64_t probe_since; // When the probe last started in it; 0 if never.
 	int rank_variable;
 	bool is_static;
+	bool had_threads;
 
 	bool described;
 	bool is_own;      // It is a wrapper. What it starts is followed only if it asks this recorder to.
@@ -143,9 +144,17 @@ void ws_thread_rename(struct ws_thread *thread, const char *name);
 /** Note that @process replaced its program at @time. */
 void ws_process_executed(struct ws_process *process, int64_t time);
 
-/** Note what @process runs. @rank_variable indexes ws_rank_variables, or is -1. */
-void ws_process_identify(struct ws_tasks *tasks, struct ws_process *process, const char *program,
-                         char *const *arguments, int rank_variable, const char *rank);
+/** What a process runs. */
+struct ws_identity {
+	const char *program;
+	char *const *arguments;
+	char *const *environment; // At least its secrets; may be NULL.
+	int rank_variable;        // An index into ws_rank_variables, or -1.
+	const char *rank;
+};
+
+void ws_process_identify(struct ws_tasks *tasks, struct ws_process *process,
+                         const struct ws_identity *identity);
 
 bool ws_process_has_probe(const struct ws_process *process);
 

@@ -52,14 +52,17 @@ static void identify(struct ws_tasks *tasks, struct ws_process *process)
 	if (!arguments)
 		return;
 
-	int variable = 0;
-	while (variable < WS_RANK_VARIABLES && !g_environ_getenv(environment, ws_rank_variables[variable]))
-		variable++;
-	if (variable < WS_RANK_VARIABLES)
-		ws_process_identify(tasks, process, program, arguments, variable,
-		                    g_environ_getenv(environment, ws_rank_variables[variable]));
-	else
-		ws_process_identify(tasks, process, program, arguments, -1, NULL);
+	struct ws_identity identity = {
+		.program = program,
+		.arguments = arguments,
+		.environment = environment,
+		.rank_variable = -1,
+	};
+	for (int i = 0; i < WS_RANK_VARIABLES && !identity.rank; i++) {
+		identity.rank = g_environ_getenv(environment, ws_rank_variables[i]);
+		identity.rank_variable = identity.rank ? i : -1;
+	}
+	ws_process_identify(tasks, process, &identity);
 	process->identified = now;
 	if (!ws_process_is_traced(process))
 		read_maps(tasks, process);
@@ -261,8 +264,8 @@ static void add_evidence(struct ws_thread *thread, enum ws_thread_state state, i
 static bool observe_for_free(struct ws_thread *thread, int64_t now)
 {
 	const struct ws_ledger *ledger = &thread->ledger;
-	bool is_runnable =
-	        is_traced(thread) ? ledger->place != WS_SWITCH_ASLEEP : thread->sampled > thread->observed;
+	bool seems_busy = ledger->was_busy && thread->sampled > thread->observed;
+	bool is_runnable = is_traced(thread) ? ledger->place != WS_SWITCH_ASLEEP : seems_busy;
 	if (thread->in_timed_wait)
 		thread->observed = now;
 	else if (is_runnable)

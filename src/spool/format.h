@@ -135,7 +135,9 @@ struct ws_record {
 struct ws_record_program {
 	int32_t rank_variable; // An index into ws_rank_variables, or -1.
 	char rank[20];
-	char text[]; // The program's path and then its arguments, each ending in NUL.
+	uint32_t secrets;
+	char text[]; // Its path, so many variables that look like secrets, and its arguments; each ends in
+	             // NUL.
 };
 
 struct ws_record_sample {

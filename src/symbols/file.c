@@ -18,7 +18,7 @@ void ws_file_pool_init(struct ws_file_pool *pool)
 	struct rlimit descriptors = { 0 };
 	getrlimit(RLIMIT_NOFILE, &descriptors);
 	g_queue_init(&pool->open);
-	pool->limit = CLAMP(descriptors.rlim_cur / 4, 8, 512);
+	pool->limit = CLAMP(descriptors.rlim_cur / 8, 8, 512);
 }
 
 static void release_descriptor(ws_file *file)

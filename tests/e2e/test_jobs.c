@@ -144,8 +144,11 @@ static void test_node_telemetry(ws_test *test)
 
 static void test_circumstances_and_secrets(ws_test *test)
 {
-	ws_test_do(test, "API_TOKEN=hunter2hunter2 PROXY=http://me:swordfish@proxy/ PLAIN=visible "
-	                 "$RUN -q --name 'a name' --tag opt=O3 -- sh -c 'steps exit 0 $API_TOKEN $PROXY'");
+	ws_test_do(
+	        test,
+	        "API_TOKEN=hunter2hunter2 PROXY=http://me:swordfish@proxy/ PLAIN=visible "
+	        "$RUN -q --name 'a name' --tag opt=O3 -- sh -c 'export OWN_KEY=$(echo open sesame | tr -d \" \"); "
+	        "steps exit 0 $API_TOKEN $PROXY $OWN_KEY'");
 	g_assert_cmpstr(ws_test_attribute(test, "env.PLAIN"), ==, "visible");
 	g_assert_cmpstr(ws_test_attribute(test, "folder"), ==, test->folder);
 	g_assert_cmpstr(ws_test_attribute(test, "host"), ==, g_get_host_name());
@@ -159,6 +162,7 @@ static void test_circumstances_and_secrets(ws_test *test)
 	ws_assert_contains(test->out, "steps exit 0");
 	g_assert_null(strstr(test->out, "hunter2"));
 	g_assert_null(strstr(test->out, "swordfish"));
+	g_assert_null(strstr(test->out, "opensesame"));
 }
 
 static void test_wrong_calls(ws_test *test)

@@ -196,6 +196,20 @@ static void test_peak_and_binding(ws_test *test)
 	ws_assert_between(ws_sum(ws_test_json(test, "report ranks"), "peak_bytes"), 99 << 20, 115 << 20);
 }
 
+static void test_odd_endings(ws_test *test)
+{
+	ws_test_do(test, "$RUN -q -- odd_endings exec");
+	json_t *processes = ws_test_json(test, "report processes");
+	ws_assert_between(ws_sum(processes, "cpu_s"), 0.3, 0.65);
+
+	ws_test_do(test, "$RUN -q -- odd_endings leave");
+	json_t *first = threads_named(test, "odd_endings");
+	g_assert_cmpfloat(ws_sum(first, "wall_s") - ws_sum(first, "runqueue_s"), <, 0.3);
+
+	ws_test_do(test, "$RUN -q -- odd_endings jump");
+	ws_assert_between(ws_sum(threads_named(test, "odd_endings"), "futex_s"), 0.4, 0.8);
+}
+
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
@@ -214,5 +228,6 @@ int main(int argc, char **argv)
 	ws_test_add("user-and-kernel", WS_EVERY_MODE, test_user_and_kernel);
 	ws_test_add("ten-thousand-threads", WS_SAMPLERS, test_ten_thousand_threads);
 	ws_test_add("peak-and-binding", WS_SAMPLERS, test_peak_and_binding);
+	ws_test_add("odd-endings", WS_SAMPLERS, test_odd_endings);
 	return ws_test_run_all();
 }

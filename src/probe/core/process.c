@@ -17,6 +17,7 @@
 #include "probe/core/sys.h"
 #include "probe/core/threads.h"
 #include "probe/core/timer.h"
+#include "spool/secret_words.h"
 
 #define PROGRAM_TEXT 3900 // With its headers, one page.
 
@@ -73,6 +74,51 @@ static void find_rank(struct ws_record_program *program)
 	}
 }
 
+static bool looks_secret(const char *variable)
+{
+	for (const char *part = variable; *part && *part != '='; part++) {
+		for (size_t i = 0; i < WS_SECRET_WORDS; i++) {
+			const char *word = ws_secret_words[i];
+			if ((*part | ' ') == (*word | ' ') && strncasecmp(part, word, strlen(word)) == 0)
+				return true;
+		}
+	}
+	return false;
+}
+
+// Whole strings only: a secret that is cut in two would no longer be recognised.
+static bool append(struct ws_record_program *program, size_t *used, const char *string)
+{
+	if (*used + strlen(string) >= PROGRAM_TEXT)
+		return false;
+	*used = stpcpy(program->text + *used, string) + 1 - program->text;
+	return true;
+}
+
+static bool is_among(const char *value, char **argv)
+{
+	for (; *argv; argv++) {
+		if (strstr(*argv, value))
+			return true;
+	}
+	return false;
+}
+
+// The job may have set them itself, so the recorder can't know them.
+static bool append_secrets(struct ws_record_program *program, size_t *used, char **argv)
+{
+	for (char **variable = environ; variable && *variable; variable++) {
+		const char *equals = strchr(*variable, '=');
+		if (!equals || !looks_secret(*variable) || strlen(equals + 1) < WS_SHORTEST_SECRET ||
+		    !is_among(equals + 1, argv))
+			continue;
+		if (!append(program, used, *variable))
+			return false;
+		program->secrets++;
+	}
+	return true;
+}
+
 static void publish_program(char **argv)
 {
 	struct ws_record *record =
@@ -85,9 +131,11 @@ static void publish_program(char **argv)
 	long length = ws_syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", program->text, PROGRAM_TEXT - 1);
 	size_t used = length > 0 ? length : 0;
 	program->text[used++] = '\0';
-	// Whole arguments only: a secret that is cut in two would no longer be recognised.
-	for (; argv && *argv && used + strlen(*argv) < PROGRAM_TEXT; argv++)
-		used = stpcpy(program->text + used, *argv) + 1 - program->text;
+	program->secrets = 0;
+	if (argv && append_secrets(program, &used, argv)) {
+		while (*argv && append(program, &used, *argv))
+			argv++;
+	}
 	record->size = sizeof(*program) + used;
 	ws_spool_commit(record);
 }

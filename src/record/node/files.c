@@ -52,7 +52,7 @@ ws_files *ws_files_new(const char *root)
 	files->live = !root || g_str_equal(root, "/");
 	files->root = files->live ? g_strdup("/") : g_strconcat(root, "/", NULL);
 	// The recorder needs most of its descriptors for perf events.
-	files->most_open = MIN(MOST_OPEN_FILES, getdtablesize() / 4);
+	files->most_open = MIN(MOST_OPEN_FILES, getdtablesize() / 8);
 	files->descriptors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, close_descriptor);
 	files->listings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_listing);
 	files->capacity = 16384;
