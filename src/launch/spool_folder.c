@@ -74,7 +74,9 @@ static bool is_orphan(int lock, bool may_be_in_use)
 	struct stat status;
 	if (fstat(lock, &status) != 0 || status.st_uid != getuid())
 		return false;
-	return flock(lock, LOCK_EX | LOCK_NB) == 0 || (errno != EWOULDBLOCK && !may_be_in_use);
+	if (flock(lock, LOCK_EX | LOCK_NB) != 0)
+		return errno != EWOULDBLOCK && !may_be_in_use;
+	return fstat(lock, &status) == 0 && status.st_nlink > 0; // Another may just have finished with it.
 }
 
 static gboolean salvage(const char *path, bool may_be_in_use, GError **error)

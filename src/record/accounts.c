@@ -79,8 +79,21 @@ static int64_t end_of(const struct ws_thread *thread, int64_t at_the_latest)
 	return thread->read_by_probe ? thread->ledger.reading.time : at_the_latest;
 }
 
+// A killed thread's timer samples tell how much it ran after its last reading.
+static void take_last_sample(struct ws_thread *thread)
+{
+	struct ws_reading reading = thread->ledger.reading;
+	if (thread->read_by_probe || !thread->sampled_cpu || thread->sampled <= reading.time)
+		return;
+	reading.time = thread->sampled;
+	reading.cpu = thread->sampled_cpu;
+	reading.runqueue -= thread->ledger.runqueue_offset;
+	ws_ledger_read(&thread->ledger, &reading, false);
+}
+
 void ws_accounts_close(struct ws_tasks *tasks, struct ws_thread *thread, int64_t time)
 {
+	take_last_sample(thread);
 	write_entry(tasks, thread, ws_ledger_close(&thread->ledger, end_of(thread, time)), true);
 	ws_describe_thread(tasks, thread);
 	ws_tasks_remove_thread(tasks, thread);
@@ -121,6 +134,7 @@ static void close_first_thread(struct ws_tasks *tasks, struct ws_process *proces
 	struct ws_thread *thread = process->first;
 	struct ws_ledger *ledger = &thread->ledger;
 	int64_t end = end_of(thread, time);
+	take_last_sample(thread);
 	if (!ws_process_is_traced(process) && !thread->read_by_probe) {
 		// Nothing saw its last moments, but the total says how much of them it ran.
 		int64_t unread = residue(process) - (ledger->reading.cpu - ledger->cpu);

@@ -132,6 +132,18 @@ static void take_end(struct ws_tasks *tasks, const struct task_record *end)
 		thread->ended = end->time;
 }
 
+// Another thread that calls exec takes the first one's place, and has no end of its own.
+static void end_all_but(struct ws_thread *first, int64_t time)
+{
+	GHashTableIter threads;
+	g_hash_table_iter_init(&threads, first->process->threads);
+	for (struct ws_thread *thread; g_hash_table_iter_next(&threads, (void **)&thread, NULL);) {
+		if (!thread->ended && thread->ledger.until < time)
+			thread->ended = time;
+	}
+	first->ended = 0;
+}
+
 static void take_name(struct ws_tasks *tasks, const struct name_record *record)
 {
 	struct ws_thread *thread = ws_tasks_thread(tasks, (pid_t)record->tid);
@@ -141,7 +153,7 @@ static void take_name(struct ws_tasks *tasks, const struct name_record *record)
 	if (record->header.misc & PERF_RECORD_MISC_COMM_EXEC && ws_process_is_traced(thread->process)) {
 		int64_t time = origin_of(&record->header)->time;
 		ws_process_executed(thread->process, time);
-		thread->ended = 0; // Another thread that calls exec takes the first one's place.
+		end_all_but(thread, time);
 		ws_ledger_switch(&thread->ledger, time, WS_SWITCH_ON_CPU);
 	}
 }

@@ -151,18 +151,18 @@ static void test_wide_node(ws_test *test)
 	g_autofree char *cpus = two_cpus();
 	if (!cpus)
 		return;
-	// The kernel lets each user lock 516 KiB for each CPU; here ulimit -l makes up for the missing CPUs.
-	const int allowance = 256 * 516;
-	if (ws_test_shell(test, "ulimit -l %d && chown -R nobody .", allowance) != 0) {
-		g_test_skip("no right to raise the limit on locked memory");
+	// The kernel would let any user of such a node lock 516 KiB for each CPU. Here that takes a
+	// privilege.
+	if (ws_test_shell(test, "setpriv --ambient-caps +ipc_lock --inh-caps +ipc_lock true && "
+	                        "test $(cat /proc/sys/kernel/perf_event_mlock_kb) = 516") != 0) {
+		g_test_skip("no right to lock the memory of a larger node");
 		return;
 	}
 	write_crowd_job(test);
 	ws_test_do(test,
-	           "chown -R nobody .; ulimit -n 1024 -l %d; "
-	           "REAL_CPUS=%s taskset -c %s setpriv --reuid nobody --regid nogroup --clear-groups "
+	           "ulimit -n 1024 -l 64; REAL_CPUS=%s taskset -c %s "
 	           "bash crowd 128 env LD_PRELOAD=$BIN/libwide_node.so whyslow run -q",
-	           allowance, cpus, cpus);
+	           cpus, cpus);
 	check_crowd(test, 128);
 	g_assert_null(ws_test_attribute(test, "*missing.perf"));
 

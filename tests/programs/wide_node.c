@@ -8,11 +8,16 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #define CPUS 256
 #define RANK_VARIABLE "PMI_RANK="
 
-long syscall(long number, ...);
+long sysconf(int name)
+{
+	long (*real)(int) = dlsym(RTLD_NEXT, "sysconf");
+	return name == _SC_NPROCESSORS_ONLN ? CPUS : real(name);
+}
 
 long syscall(long number, ...)
 {
