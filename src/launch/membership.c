@@ -115,6 +115,11 @@ static void read_pmix(const struct clues *clues, launch *found)
 	found->is_reused = true;
 }
 
+static void read_pmi(const struct clues *clues, launch *found)
+{
+	found->place.world_size = number(clues, "PMI_SIZE", 0);
+}
+
 static bool has_terminal(void)
 {
 	int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -150,7 +155,7 @@ static void read_slurm(const struct clues *clues, launch *found)
 		found->place.rank = -1;
 		return;
 	}
-	found->place.world_size = number(clues, "SLURM_STEP_NUM_TASKS", 0);
+	found->place.world_size = number(clues, "SLURM_STEP_NUM_TASKS", number(clues, "SLURM_NTASKS", 0));
 	found->place.local_size = count_items(variable(clues, "SLURM_GTIDS"));
 	found->label = g_strdup_printf("slurm-%s.%s", variable(clues, "SLURM_JOB_ID"),
 	                               variable(clues, "SLURM_STEP_ID"));
@@ -178,6 +183,7 @@ static const struct reader {
 	{ "PALS_RANKID", NULL, NULL, read_pals },
 	{ "PMIX_RANK", NULL, NULL, read_pmix },
 	{ "SLURM_PROCID", NULL, &ws_slurm, read_slurm },
+	{ "PMI_RANK", NULL, NULL, read_pmi },
 };
 
 // Slurm's plugins speak PMIx and PALS for it.

@@ -45,7 +45,7 @@ ws_place ws_place_find(const struct ws_settings *settings)
 	if (given && !given[0])
 		given = NULL;
 	g_auto(ws_membership) membership = ws_membership_find(environ, settings->store);
-	bool has_fellows = membership.key || (given && membership.rank >= 0 && membership.world_size > 1);
+	bool has_fellows = membership.key || (given && membership.rank >= 0 && membership.world_size != 1);
 	bool is_rank = settings->part_of || (has_fellows && !is_launcher(settings));
 
 	const char *shared = given || !is_rank ? given : membership.key;
