@@ -114,6 +114,8 @@ static void add_reasons(struct reasons *reasons, const ws_run *run, ws_id owner)
 		if (!g_str_has_prefix(attribute->key, WS_KEY_MISSING_PREFIX) ||
 		    g_str_has_prefix(attribute->value, WS_REASON_NONE_PREFIX))
 			continue;
+		if (g_str_equal(attribute->key, WS_KEY_MISSING_PREFIX WS_SOURCE_LAUNCH))
+			continue;
 		GPtrArray *sources = g_hash_table_lookup(reasons->sources, attribute->value);
 		if (!sources) {
 			sources = g_ptr_array_new();

@@ -1,6 +1,6 @@
 // analyze/gaps.h: what a run lacks: sources that weren't measured, samples that fell short, records dropped.
 #pragma once
-#include "analyze/job.h"
+#include "model/job.h"
 
 struct ws_process_gaps {
 	double samples;
@@ -29,6 +29,6 @@ const char *ws_absence_reason(const ws_run *run, const char *source);
 
 /**
  * A new array of strings such as "disks, network: /proc is not mounted", each reason once. Sources that the
- * machine simply doesn't have are left out.
+ * machine simply doesn't have are left out, and so is the launcher's, which is one of ws_run_shortfalls().
  */
 GPtrArray *ws_missing_sources(const ws_run *run);

@@ -1,6 +1,6 @@
 // analyze/profile.h: a run's CPU profile as a stream of call stacks.
 #pragma once
-#include "analyze/job.h"
+#include "model/job.h"
 
 /** CPU time spent in one call path. The same path may come more than once. */
 struct ws_stack {

@@ -9,6 +9,7 @@
 #include "analyze/words.h"
 #include "model/format.h"
 #include "model/names.h"
+#include "model/roster.h"
 
 #define NAME_COLUMNS 40
 #define LABEL_COLUMNS 32
@@ -61,6 +62,16 @@ static void append_header(const struct screen *screen)
 	g_autofree char *wall =
 	        length ? ws_format_seconds(ws_seconds(length)) : g_strdup("wall time unknown");
 	ws_screen_heading(screen->out, tone(screen, WS_TONE_HEADING), "%s%s", header->str, wall);
+}
+
+static void append_shortfalls(const struct screen *screen)
+{
+	g_autoptr(GPtrArray) shortfalls = ws_run_shortfalls(screen->run);
+	if (shortfalls->len)
+		ws_screen_heading(screen->out, tone(screen, WS_TONE_WARNING),
+		                  "The run is incomplete: these figures cover only what was recorded.");
+	for (guint i = 0; i < shortfalls->len; i++)
+		ws_screen_detail(screen->out, "%s", (const char *)shortfalls->pdata[i]);
 }
 
 static void append_bar(const struct screen *screen, double share)
@@ -302,9 +313,7 @@ char *ws_summary_text(const ws_run *run, bool colour, GError **error)
 	struct screen screen = { .run = run, .job = job, .out = g_string_new(NULL), .colour = colour };
 	append_header(&screen);
 	ws_append_endings(screen.out, job, colour);
-	if (!ws_run_is_complete(run))
-		ws_screen_heading(screen.out, tone(&screen, WS_TONE_WARNING),
-		                  "The run is incomplete: these figures cover only what was recorded.");
+	append_shortfalls(&screen);
 	g_string_append_c(screen.out, '\n');
 	ws_diagnosis_append_text(overview->diagnosis, screen.out, true, colour);
 	append_time(&screen, overview);

@@ -1,7 +1,7 @@
 // analyze/times.h: the time of each thread, process and rank, and which threads are only helpers.
 #pragma once
-#include "analyze/job.h"
 #include "analyze/states.h"
+#include "model/job.h"
 
 /** Each array is indexed like the job's array of that name. */
 typedef struct ws_times {

@@ -1,7 +1,7 @@
 // analyze/workers.h: telling the threads that do a rank's work from its helpers.
 #pragma once
-#include "analyze/job.h"
 #include "analyze/states.h"
+#include "model/job.h"
 
 /**
  * Given the @times of the job's threads, return a new array that says which of them work.

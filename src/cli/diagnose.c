@@ -29,8 +29,9 @@ static gboolean parse_call(int argc, char **argv, ws_call *call, double *thresho
 	};
 	const struct ws_usage usage = {
 		.parameters = "[RUN]",
-		.summary = "Say why a run was slow, and how many seconds fixing it would give back.\n"
-		           "RUN is a number, a name, job:ID, a bundle's path, or last (the default).",
+		.summary =
+		        "Say why a run was slow, and how many seconds fixing it would give back.\n"
+		        "RUN is a number, a name, job:ID[.STEP], key:KEY, a bundle's path, or last (the default).",
 		.examples = "  whyslow diagnose\n"
 		            "  whyslow diagnose 12 --threshold 5 --format json",
 		.options = entries,

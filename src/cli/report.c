@@ -47,9 +47,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(typed_options, clear_typed)
 
 static char *describe_command(void)
 {
-	GString *text =
-	        g_string_new("Show a recorded run. RUN is a number, a name, job:ID, a bundle's path, or last "
-	                     "(the default).\n\nViews:");
+	GString *text = g_string_new(
+	        "Show a recorded run. RUN is a number, a name, job:ID[.STEP], key:KEY, a bundle's\n"
+	        "path, or last (the default).\n\nViews:");
 	for (const struct ws_view *const *view = ws_views; *view; view++)
 		g_string_append_printf(text, "\n  %-11s %s", (*view)->name, (*view)->summary);
 	return g_string_free(text, FALSE);

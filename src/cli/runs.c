@@ -55,7 +55,7 @@ int ws_command_runs(int argc, char **argv)
 		.parameters = "[tag RUN KEY=VALUE... | untag RUN KEY... | rm RUN...]",
 		.summary =
 		        "List the stored runs, the newest first; or tag or remove some.\n"
-		        "RUN is a number, a name (its newest run), job:ID or last.\n"
+		        "RUN is a number, a name (its newest run), job:ID[.STEP], key:KEY or last.\n"
 		        "In a condition, KEY is a column, nodes, a tag or an attribute; OP is = != < <= > or >=.",
 		.examples = "  whyslow runs --where 'ranks>16' --where opt=O3\n"
 		            "  whyslow runs tag last opt=O3\n"

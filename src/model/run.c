@@ -3,12 +3,14 @@
 #include <string.h>
 
 #include "model/names.h"
+#include "model/roster.h"
 
 struct ws_run {
 	struct ws_detail detail;
 	int64_t number;
 	int64_t start;
 	int64_t end;
+	ws_roster *roster;
 	GStringChunk *strings;
 	GPtrArray *resources;
 	GHashTable *resources_by_id;
@@ -33,6 +35,7 @@ void ws_run_free(ws_run *run)
 	if (!run)
 		return;
 	run->detail.free(run->detail.keeper);
+	ws_roster_free(run->roster);
 	g_string_chunk_free(run->strings);
 	g_ptr_array_unref(run->resources);
 	g_hash_table_unref(run->resources_by_id);
@@ -66,6 +69,8 @@ ws_run *ws_run_from_batch(ws_batch *batch)
 		if (g_str_equal(result->metric, WS_METRIC_WALL))
 			ws_run_extend(run, result->start, result->end);
 	}
+	g_autoptr(ws_job) job = ws_job_new(run);
+	ws_run_conclude(run, ws_roster_of(job));
 	return run;
 }
 
@@ -210,15 +215,21 @@ GPtrArray *ws_run_attributes(const ws_run *run, ws_id resource)
 	return found;
 }
 
+const ws_roster *ws_run_roster(const ws_run *run)
+{
+	return run->roster;
+}
+
+void ws_run_set_roster(ws_run *run, ws_roster *roster)
+{
+	ws_roster_free(run->roster);
+	run->roster = roster;
+}
+
 bool ws_run_is_complete(const ws_run *run)
 {
-	g_autoptr(GPtrArray) hosts = ws_run_resources(run, WS_HOST);
-	for (guint i = 0; i < hosts->len; i++) {
-		const struct ws_resource *host = hosts->pdata[i];
-		if (g_strcmp0(ws_run_attribute(run, host->id, WS_KEY_RECORDING), "open") == 0)
-			return false;
-	}
-	return !ws_run_attribute(run, WS_RUN, WS_KEY_MISSING_PREFIX WS_SOURCE_DAMAGE);
+	g_autoptr(GPtrArray) shortfalls = ws_run_shortfalls(run);
+	return shortfalls->len == 0;
 }
 
 struct filter {

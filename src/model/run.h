@@ -70,7 +70,11 @@ GPtrArray *ws_run_resources(const ws_run *run, const char *type);
 /** The attributes of @resource, as struct ws_attribute *, by key. Free the array. */
 GPtrArray *ws_run_attributes(const ws_run *run, ws_id resource);
 
-/** Whether every node's recorder wrote all that it had, and all of it could be read. */
+/** See model/roster.h. The run owns it. */
+const struct ws_roster *ws_run_roster(const ws_run *run);
+void ws_run_set_roster(ws_run *run, struct ws_roster *roster);
+
+/** Whether all ranks are in, every node's recorder wrote all that it had, and all of it could be read. */
 bool ws_run_is_complete(const ws_run *run);
 
 /** The source under which a reader names the damage that it found: see ws_batch_missing(). */

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "model/names.h"
-#include "model/ranks.h"
+#include "model/roster.h"
 
 ws_entry *ws_entry_new(const char *folder)
 {
@@ -22,42 +22,18 @@ void ws_entry_free(ws_entry *entry)
 	g_free(entry->contents);
 	g_hash_table_unref(entry->attributes);
 	g_hash_table_unref(entry->tags);
+	g_free(entry->missing_ranks);
 	g_free(entry->problem);
 	g_free(entry);
 }
 
-/** The different ranks that came from @variable, or from anywhere if it is NULL. */
-static int64_t count_ranks_by(const ws_run *run, const GPtrArray *processes, const char *variable)
-{
-	g_autoptr(GHashTable) ranks = g_hash_table_new(NULL, NULL);
-	for (guint i = 0; i < processes->len; i++) {
-		const struct ws_resource *process = processes->pdata[i];
-		const char *text = ws_run_attribute(run, process->id, WS_KEY_RANK);
-		const char *source = ws_run_attribute(run, process->id, WS_KEY_RANK_VARIABLE);
-		gint64 rank;
-		if (text && g_ascii_string_to_signed(text, 10, 0, G_MAXINT, &rank, NULL) &&
-		    (!variable || g_strcmp0(source, variable) == 0))
-			g_hash_table_add(ranks, GINT_TO_POINTER(rank));
-	}
-	return g_hash_table_size(ranks);
-}
-
-/** As the views count them; 0 if unknown. */
+/** 0 if unknown. */
 static int64_t count_ranks(const ws_run *run)
 {
-	g_autoptr(GPtrArray) processes = ws_run_resources(run, WS_PROCESS);
-	for (int i = 0; i < WS_RANK_VARIABLES; i++) {
-		int64_t ranks = count_ranks_by(run, processes, ws_rank_variables[i]);
-		if (ranks > 0)
-			return ranks;
-	}
-	int64_t ranks = count_ranks_by(run, processes, NULL);
-	if (ranks > 0)
-		return ranks;
-
 	// A job without ranks counts as one, unless they may have been lost.
+	const ws_roster *roster = ws_run_roster(run);
 	bool is_damaged = ws_run_attribute(run, WS_RUN, WS_KEY_MISSING_PREFIX WS_SOURCE_DAMAGE);
-	return processes->len > 0 && !is_damaged ? 1 : 0;
+	return roster->numbering == WS_NUMBERING_COMMAND && is_damaged ? 0 : roster->ranks->len;
 }
 
 void ws_entry_describe(ws_entry *entry, const ws_run *run)
@@ -70,6 +46,7 @@ void ws_entry_describe(ws_entry *entry, const ws_run *run)
 	entry->ranks = count_ranks(run);
 	entry->nodes = hosts->len;
 	entry->complete = ws_run_is_complete(run);
+	entry->missing_ranks = ws_run_missing_ranks(run);
 
 	g_autoptr(GPtrArray) attributes = ws_run_attributes(run, WS_RUN);
 	for (guint i = 0; i < attributes->len; i++) {

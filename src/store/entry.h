@@ -12,6 +12,7 @@ typedef struct ws_entry {
 	int64_t ranks; // 0 if unknown.
 	int64_t nodes; // 0 if unknown.
 	bool complete;
+	char *missing_ranks;    // As ranges; NULL if unknown.
 	GHashTable *attributes; // Text to text. From an index, only those that were asked for.
 	GHashTable *tags;
 

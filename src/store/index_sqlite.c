@@ -19,7 +19,7 @@ static const char *const migrations[] = {
 	"CREATE TABLE runs ("
 	"  id INTEGER PRIMARY KEY, folder TEXT NOT NULL UNIQUE, contents TEXT NOT NULL, number INTEGER NOT NULL,"
 	"  moment INTEGER NOT NULL, start_ns INTEGER, end_ns INTEGER, ranks INTEGER, nodes INTEGER,"
-	"  complete INTEGER NOT NULL);"
+	"  complete INTEGER NOT NULL, missing_ranks TEXT);"
 	"CREATE TABLE attributes ("
 	"  run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE, key TEXT NOT NULL, value TEXT NOT NULL,"
 	"  PRIMARY KEY (run, key)) WITHOUT ROWID;"
@@ -74,7 +74,8 @@ static gboolean read_runs(sqlite3 *db, GPtrArray *entries, GHashTable *by_id, GE
 {
 	g_autoptr(sqlite3_stmt) rows = ws_sql_prepare(
 	        db,
-	        "SELECT id, folder, contents, number, moment, start_ns, end_ns, ranks, nodes, complete FROM runs",
+	        "SELECT id, folder, contents, number, moment, start_ns, end_ns, ranks, nodes, complete,"
+	        " missing_ranks FROM runs",
 	        error);
 	if (!rows)
 		return FALSE;
@@ -90,6 +91,7 @@ static gboolean read_runs(sqlite3 *db, GPtrArray *entries, GHashTable *by_id, GE
 		entry->ranks = sqlite3_column_int64(rows, 7);
 		entry->nodes = sqlite3_column_int64(rows, 8);
 		entry->complete = sqlite3_column_int(rows, 9);
+		entry->missing_ranks = g_strdup((const char *)sqlite3_column_text(rows, 10));
 		entry->is_indexed = true;
 		g_ptr_array_add(entries, entry);
 		g_hash_table_insert(by_id, GSIZE_TO_POINTER(sqlite3_column_int64(rows, 0)), entry);
@@ -245,8 +247,8 @@ static gboolean insert_run(sqlite3 *db, const ws_entry *entry, GError **error)
 {
 	g_autoptr(sqlite3_stmt) statement = ws_sql_prepare(
 	        db,
-	        "INSERT INTO runs (folder, contents, number, moment, start_ns, end_ns, ranks, nodes, complete)"
-	        " VALUES (?, ?, ?, ?, nullif(?, 0), nullif(?, 0), nullif(?, 0), nullif(?, 0), ?)",
+	        "INSERT INTO runs (folder, contents, number, moment, start_ns, end_ns, ranks, nodes, complete,"
+	        " missing_ranks) VALUES (?, ?, ?, ?, nullif(?, 0), nullif(?, 0), nullif(?, 0), nullif(?, 0), ?, ?)",
 	        error);
 	if (!statement)
 		return FALSE;
@@ -259,6 +261,7 @@ static gboolean insert_run(sqlite3 *db, const ws_entry *entry, GError **error)
 	sqlite3_bind_int64(statement, 7, entry->ranks);
 	sqlite3_bind_int64(statement, 8, entry->nodes);
 	sqlite3_bind_int(statement, 9, entry->complete);
+	sqlite3_bind_text(statement, 10, entry->missing_ranks, -1, SQLITE_STATIC);
 	if (!ws_sql_run(statement, error))
 		return FALSE;
 

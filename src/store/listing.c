@@ -18,6 +18,7 @@ enum {
 	NODES,
 	STATUS,
 	COMPLETE,
+	MISSING_RANKS,
 	TAGS,
 	COMMAND,
 	KEY,
@@ -33,6 +34,7 @@ static const struct ws_column columns[COLUMNS] = {
 	[NODES] = { .name = "nodes", .type = WS_INTEGER, .data_only = true },
 	[STATUS] = { .name = "status", .type = WS_INTEGER },
 	[COMPLETE] = { .name = "complete", .type = WS_TEXT },
+	[MISSING_RANKS] = { .name = "missing_ranks", .type = WS_LIST, .data_only = true },
 	[TAGS] = { .name = "tags", .type = WS_TEXT },
 	[COMMAND] = { .name = "command", .type = WS_TEXT },
 	[KEY] = { .name = "key", .type = WS_TEXT, .data_only = true },
@@ -79,16 +81,22 @@ static void fill_row(struct ws_cell row[COLUMNS], const ws_entry *entry, const c
 	row[NODES] = unless_zero(entry->nodes);
 	row[STATUS] = has_status ? ws_integer(status) : WS_UNKNOWN;
 	row[COMPLETE] = entry->problem ? WS_UNKNOWN : ws_text(entry->complete ? "yes" : "no");
+	row[MISSING_RANKS] = ws_text(entry->missing_ranks);
 	row[TAGS] = entry->problem ? WS_UNKNOWN : ws_text(tags);
 	row[COMMAND] = ws_text(g_hash_table_lookup(entry->attributes, WS_KEY_COMMAND));
 	row[KEY] = ws_text(entry->folder);
+}
+
+static bool holds_text(enum ws_column_type type)
+{
+	return type == WS_TEXT || type == WS_LIST;
 }
 
 static char *cell_text(const struct ws_cell *cell, enum ws_column_type type)
 {
 	if (!cell->known)
 		return NULL;
-	if (type == WS_TEXT)
+	if (holds_text(type))
 		return g_strdup(cell->text);
 	if (type == WS_INTEGER)
 		return g_strdup_printf("%" PRId64, cell->integer);
@@ -128,7 +136,7 @@ static char *date_to_seconds(const char *text)
 static gboolean make_comparable(ws_condition *condition, GError **error)
 {
 	int column = find_column(condition->key);
-	if (column < 0 || columns[column].type == WS_TEXT || ws_is_number(condition->value))
+	if (column < 0 || holds_text(columns[column].type) || ws_is_number(condition->value))
 		return TRUE;
 	bool is_time = columns[column].type == WS_TIME;
 	char *seconds = is_time ? date_to_seconds(condition->value) : NULL;
@@ -182,6 +190,9 @@ static void add_runs(ws_table *table, const ws_catalog *catalog, const GPtrArray
 		if (meets_all(entry, row, conditions, keys_seen)) {
 			ws_table_add_cells(table, row, COLUMNS);
 			any_unnumbered |= entry->number == 0;
+			if (entry->missing_ranks && *entry->missing_ranks)
+				g_array_index(table->columns, struct ws_column, MISSING_RANKS).data_only =
+				        false;
 		}
 	}
 

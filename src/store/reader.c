@@ -5,6 +5,7 @@
 
 #include "model/error.h"
 #include "model/names.h"
+#include "model/roster.h"
 #include "store/bundle.h"
 #include "store/codec.h"
 #include "store/files.h"
@@ -280,6 +281,8 @@ static ws_run *read_run(const char *const *paths, size_t count, bool must_be_bun
 	if (!read_description(run, bundles, error) || !ws_run_visit(run, &wall, &span, error))
 		return NULL;
 	report_damage(run, bundles->damage);
+	g_autoptr(ws_job) job = ws_job_new(run);
+	ws_run_conclude(run, ws_roster_of(job));
 	return g_steal_pointer(&run);
 }
 

@@ -19,6 +19,8 @@
 #define LAST "last"
 #define JOB_PREFIX "job:"
 #define JOB_KEY "job.id"
+#define STEP_KEY "job.step"
+#define KEY_PREFIX "key:"
 
 struct ws_store {
 	char *path;
@@ -54,7 +56,7 @@ void ws_store_close(ws_store *store)
 /** A catalog with what references are matched against. */
 static ws_catalog *read_catalog(const ws_store *store, GError **error)
 {
-	static const char *const keys[] = { WS_KEY_NAME, JOB_KEY, NULL };
+	static const char *const keys[] = { WS_KEY_NAME, JOB_KEY, STEP_KEY, NULL };
 	struct ws_catalog_request request = { .wants = { .attributes = keys, .tags = true } };
 	return ws_catalog_read(store->path, store->index, &request, error);
 }
@@ -66,6 +68,24 @@ static void update_index(const ws_store *store, const char *just_ended)
 	ws_catalog_free(ws_catalog_read(store->path, store->index, &request, NULL));
 }
 
+/** @wanted is "ID" or "ID.STEP". */
+static bool is_of_job(const ws_entry *entry, const char *wanted)
+{
+	const char *job = g_hash_table_lookup(entry->attributes, JOB_KEY);
+	if (!job || !g_str_has_prefix(wanted, job))
+		return false;
+	const char *rest = wanted + strlen(job);
+	return !*rest ||
+	       (*rest == '.' && g_strcmp0(rest + 1, g_hash_table_lookup(entry->attributes, STEP_KEY)) == 0);
+}
+
+/** The folder's own name will do too, since that is what the list of runs shows. */
+static bool has_key(const ws_entry *entry, const char *key)
+{
+	g_autofree char *name = ws_layout_name(key);
+	return g_str_equal(entry->folder, name) || g_str_equal(entry->folder, key);
+}
+
 static bool is_meant(const ws_entry *entry, const char *reference)
 {
 	if (g_str_equal(reference, LAST))
@@ -74,8 +94,9 @@ static bool is_meant(const ws_entry *entry, const char *reference)
 	if (g_ascii_string_to_signed(reference, 10, 0, G_MAXINT64, &number, NULL))
 		return number != 0 && entry->number == number;
 	if (g_str_has_prefix(reference, JOB_PREFIX))
-		return g_strcmp0(g_hash_table_lookup(entry->attributes, JOB_KEY),
-		                 reference + strlen(JOB_PREFIX)) == 0;
+		return is_of_job(entry, reference + strlen(JOB_PREFIX));
+	if (g_str_has_prefix(reference, KEY_PREFIX))
+		return has_key(entry, reference + strlen(KEY_PREFIX));
 	return g_strcmp0(g_hash_table_lookup(entry->attributes, WS_KEY_NAME), reference) == 0;
 }
 

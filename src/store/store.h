@@ -23,9 +23,9 @@ void ws_store_close(ws_store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ws_store, ws_store_close)
 
 /**
- * Load the run that a user named: a number, a name, "job:ID", the path of a bundle or of a run's folder, or
- * "last" (also NULL). The run outlives the store. No resource is its own ancestor; but in a damaged run, an
- * id may have no resource and a metric no declaration.
+ * Load the run that a user named: a number, a name, "job:ID[.STEP]", "key:KEY", the path of a bundle or of a
+ * run's folder, or "last" (also NULL). The run outlives the store. No resource is its own ancestor; but in a
+ * damaged run, an id may have no resource and a metric no declaration.
  */
 ws_run *ws_store_load(ws_store *store, const char *reference, GError **error);
 

@@ -264,6 +264,8 @@ gboolean ws_check_cpu_contention(const ws_job *job, const ws_times *times, ws_di
 	if (!times->all_working.threads || !(diagnosis->wall > 0)) {
 		const char *reason = ws_absence_reason(job->run, "time");
 		diagnosis->unchecked = true;
+		if (job->numbering == WS_NUMBERING_LOST) // The run's shortfalls say so.
+			return TRUE;
 		ws_add_sentence(diagnosis->missing,
 		                "The times of the ranks' threads: %s. Record again with the time source.",
 		                reason ? reason : "the run has none");

@@ -2,6 +2,7 @@
 
 #include "analyze/diagnose/rule.h"
 #include "analyze/sums.h"
+#include "model/roster.h"
 
 // A few of the scheduler's time slices can be most of a very short run, and mean nothing.
 #define LEAST_COUNTED_SECONDS 0.1
@@ -115,9 +116,11 @@ ws_diagnosis *ws_diagnose(const ws_job *job, const ws_times *times, double thres
 			return NULL;
 		}
 	}
-	if (!ws_run_is_complete(job->run))
+	GPtrArray *shortfalls = ws_run_shortfalls(job->run);
+	if (shortfalls->len)
 		ws_add_sentence(diagnosis->missing,
 		                "The run is incomplete: only what was recorded has been judged.");
+	g_ptr_array_extend_and_steal(diagnosis->missing, shortfalls);
 
 	g_ptr_array_sort(diagnosis->symptoms, compare_findings);
 	g_ptr_array_sort(diagnosis->causes, compare_findings);

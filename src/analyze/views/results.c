@@ -15,6 +15,7 @@ struct sum {
 };
 
 struct reading {
+	const ws_run *run;
 	GStringChunk *strings;
 	GHashTable *index;
 	GPtrArray *sums;
@@ -45,9 +46,8 @@ static void free_sum(void *data)
 	g_free(sum);
 }
 
-static void add_result(const struct ws_result *result, void *data)
+static void add_sum(struct reading *reading, const struct ws_result *result)
 {
-	struct reading *reading = data;
 	struct sum wanted = {
 		.metric = g_string_chunk_insert_const(reading->strings, result->metric),
 		.tool = result->tool ? g_string_chunk_insert_const(reading->strings, result->tool) : NULL,
@@ -62,6 +62,14 @@ static void add_result(const struct ws_result *result, void *data)
 		g_ptr_array_add(reading->sums, sum);
 	}
 	sum->value += result->value;
+}
+
+static void add_result(const struct ws_result *result, void *data)
+{
+	struct reading *reading = data;
+	bool is_wall = !result->tool && g_str_equal(result->metric, WS_METRIC_WALL);
+	if (!is_wall && !(result->focus_size && ws_is_own(reading->run, result->focus[0])))
+		add_sum(reading, result);
 }
 
 static int compare_sums(const void *left, const void *right)
@@ -133,11 +141,16 @@ static ws_table *build(const struct ws_view_request *request, GError **error)
 	g_autoptr(GStringChunk) strings = g_string_chunk_new(1024);
 	g_autoptr(GHashTable) index = g_hash_table_new(hash_sum, sums_equal);
 	g_autoptr(GPtrArray) sums = g_ptr_array_new_with_free_func(free_sum);
-	struct reading reading = { .strings = strings, .index = index, .sums = sums };
+	struct reading reading = { .run = request->run, .strings = strings, .index = index, .sums = sums };
 	struct ws_selection selection = { .prefix = request->options->metric };
 	struct ws_visitor visitor = { .result = add_result, .data = &reading };
 	if (!ws_run_visit(request->run, &selection, &visitor, error))
 		return NULL;
+	struct ws_result wall = { .metric = WS_METRIC_WALL,
+		                  .value =
+		                          ws_seconds(ws_run_end(request->run) - ws_run_start(request->run)) };
+	if (wall.value > 0 && (!selection.prefix || g_str_has_prefix(wall.metric, selection.prefix)))
+		add_sum(&reading, &wall);
 	g_ptr_array_sort(sums, compare_sums);
 
 	const struct ws_column columns[] = {

@@ -16,6 +16,7 @@ struct row {
 	struct ws_time time;
 	bool many_processes;
 	bool many_names;
+	bool workers_and_helpers;
 };
 
 static void add_thread(ws_sums *rows, struct ws_key key, const struct ws_thread *thread,
@@ -26,6 +27,7 @@ static void add_thread(ws_sums *rows, struct ws_key key, const struct ws_thread 
 		row->thread = thread;
 	row->many_processes |= thread->process != row->thread->process;
 	row->many_names |= g_strcmp0(thread->name, row->thread->name) != 0;
+	row->workers_and_helpers |= times->working[thread->index] != times->working[row->thread->index];
 	ws_time_add(&row->time, &times->threads[thread->index]);
 }
 
@@ -35,7 +37,7 @@ static bool is_shown(const struct ws_view_request *request, const ws_times *time
 	return times->threads[thread->index].threads && ws_view_selects(request, thread->process);
 }
 
-/** Threads are alike if they have like names, are all workers or all not, and share a process or a rank. */
+/** Threads are alike if they have like names, and share a process or a rank. */
 static struct ws_key likeness(const struct ws_view_request *request, const ws_times *times,
                               const struct ws_thread *thread, GStringChunk *stems)
 {
@@ -49,7 +51,6 @@ static struct ws_key likeness(const struct ws_view_request *request, const ws_ti
 	return (struct ws_key){
 		.group = owner,
 		.first = (uintptr_t)g_string_chunk_insert_const(stems, stem),
-		.second = times->working[thread->index],
 	};
 }
 
@@ -114,7 +115,8 @@ static void add_thread_cells(ws_table *table, const ws_run *run, const ws_times 
 		ws_text(process->host_name),
 		ws_rank_cell(process),
 		ws_text(ws_role_name(process->role)),
-		ws_integer(process->rank && !times->working[thread->index]),
+		row->workers_and_helpers ? WS_UNKNOWN
+		                         : ws_integer(process->rank && !times->working[thread->index]),
 		row->many_processes ? WS_UNKNOWN : ws_integer_attribute(run, process->id, WS_KEY_PID),
 		row->time.threads > 1 ? WS_UNKNOWN : ws_integer_attribute(run, thread->id, WS_KEY_TID),
 		ws_text(row->many_names ? pattern : thread->name),

@@ -6,6 +6,7 @@
 #include "analyze/words.h"
 #include "model/error.h"
 #include "model/format.h"
+#include "model/roster.h"
 
 // Thirty years: longer than any run, and far from overflowing a time in nanoseconds.
 #define MAX_SECONDS 1e9
@@ -142,8 +143,11 @@ ws_table *ws_view_table(const struct ws_view *view, const ws_run *run, const str
 		g_autofree char *wall = ws_format_seconds(ws_seconds(ws_run_end(run) - ws_run_start(run)));
 		ws_table_add_note(table, "--from is past the end of the run, which took %s.", wall);
 	}
-	if (!ws_run_is_complete(run))
+	g_autoptr(GPtrArray) shortfalls = ws_run_shortfalls(run);
+	if (shortfalls->len)
 		ws_table_add_note(table,
 		                  "The run is incomplete: these figures cover only what was recorded.");
+	for (guint i = 0; i < shortfalls->len; i++)
+		ws_table_add_note(table, "%s", (const char *)shortfalls->pdata[i]);
 	return table;
 }

@@ -2,7 +2,7 @@
 //
 // To add a view, define `const struct ws_view ws_view_NAME` in views/NAME.c and give it a row in registry.c.
 #pragma once
-#include "analyze/job.h"
+#include "model/job.h"
 #include "model/run.h"
 #include "model/table.h"
 

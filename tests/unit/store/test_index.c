@@ -70,12 +70,12 @@ static void test_version_1(void)
 	g_autofree char *sql = g_strdup_printf(
 	        "CREATE TABLE runs (id INTEGER PRIMARY KEY, folder TEXT NOT NULL UNIQUE, contents TEXT NOT NULL,"
 	        " number INTEGER NOT NULL, moment INTEGER NOT NULL, start_ns INTEGER, end_ns INTEGER,"
-	        " ranks INTEGER, nodes INTEGER, complete INTEGER NOT NULL);"
+	        " ranks INTEGER, nodes INTEGER, complete INTEGER NOT NULL, missing_ranks TEXT);"
 	        "CREATE TABLE attributes (run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,"
 	        " key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (run, key)) WITHOUT ROWID;"
 	        "CREATE TABLE tags (run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,"
 	        " key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (run, key)) WITHOUT ROWID;"
-	        "INSERT INTO runs VALUES (1, 'a', '%s', 7, 100, 100, 200, 4, 1, 1);"
+	        "INSERT INTO runs VALUES (1, 'a', '%s', 7, 100, 100, 200, 4, 1, 1, NULL);"
 	        "INSERT INTO attributes VALUES (1, 'name', 'indexed');"
 	        "PRAGMA user_version = 1",
 	        folder->contents);

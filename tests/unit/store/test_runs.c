@@ -1,5 +1,5 @@
 // Naming, listing, choosing, tagging and removing runs.
-#include "analyze/job.h"
+#include "model/job.h"
 #include "sample.h"
 
 static int64_t number_of(const char *reference)
@@ -43,6 +43,23 @@ static void test_references(void)
 	g_assert_cmpint(number_of("last"), ==, 3);
 	g_assert_cmpint(number_of(NULL), ==, 3);
 	for (const char *const *wrong = WORDS("0", "5", "-1", "job:7", "job:", "solve", ""); *wrong; wrong++)
+		assert_not_found(*wrong);
+}
+
+static void test_steps_and_keys(void)
+{
+	for (int step = 0; step < 2; step++) {
+		ws_batch *batch = sample_run("solver", 100 + step, 1);
+		ws_batch_attribute(batch, WS_RUN, "job.id", "77");
+		ws_batch_attributef(batch, WS_RUN, "job.step", "%d", step);
+		save_batch(step ? "second" : "first/of 77", batch);
+	}
+	g_assert_cmpint(number_of("job:77"), ==, 2);
+	g_assert_cmpint(number_of("job:77.0"), ==, 1);
+	g_assert_cmpint(number_of("key:first/of 77"), ==, 1);
+	g_assert_cmpint(number_of("key:first%2Fof%2077"), ==, 1);
+	for (const char *const *wrong = WORDS("job:77.", "job:77.2", "job:770", "key:", "key:solver"); *wrong;
+	     wrong++)
 		assert_not_found(*wrong);
 }
 
@@ -207,6 +224,7 @@ int main(int argc, char **argv)
 	g_test_init(&argc, &argv, NULL);
 	add_store_test("/runs/empty-store", test_empty_store);
 	add_store_test("/runs/references", test_references);
+	add_store_test("/runs/steps-and-keys", test_steps_and_keys);
 	add_store_test("/runs/paths", test_paths);
 	add_store_test("/runs/conditions", test_conditions);
 	add_store_test("/runs/bad-conditions", test_bad_conditions);

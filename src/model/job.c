@@ -1,9 +1,10 @@
-#include "analyze/job.h"
+#include "model/job.h"
 
 #include "model/names.h"
-#include "model/ranks.h"
 
 #define NO_RANK (-1)
+// It ends a loop of parents in a damaged run.
+#define MOST_NESTED_WRAPPERS 64
 
 const char *ws_role_name(enum ws_role role)
 {
@@ -36,16 +37,35 @@ const struct ws_thread *ws_job_thread_of(const ws_job *job, const struct ws_resu
 	return result->focus_size ? ws_job_thread(job, result->focus[0]) : NULL;
 }
 
+bool ws_is_own(const ws_run *run, ws_id id)
+{
+	const struct ws_resource *resource = ws_run_resource(run, id);
+	if (!resource)
+		return false;
+	return ws_run_attribute(run, g_str_equal(resource->type, WS_THREAD) ? resource->parent : id,
+	                        WS_KEY_OWN);
+}
+
+static ws_id parent_of(const ws_run *run, ws_id process)
+{
+	ws_id parent = ws_run_link(run, process, WS_KEY_PARENT);
+	for (int i = 0; i < MOST_NESTED_WRAPPERS && ws_is_own(run, parent); i++)
+		parent = ws_run_link(run, parent, WS_KEY_PARENT);
+	return parent;
+}
+
 static void add_processes(ws_job *job)
 {
 	g_autoptr(GPtrArray) resources = ws_run_resources(job->run, WS_PROCESS);
 	for (guint i = 0; i < resources->len; i++) {
 		const struct ws_resource *resource = resources->pdata[i];
+		if (ws_is_own(job->run, resource->id))
+			continue;
 		const struct ws_resource *host = ws_run_resource(job->run, resource->parent);
 		struct ws_process *process = g_new(struct ws_process, 1);
 		*process = (struct ws_process){
 			.id = resource->id,
-			.index = i,
+			.index = job->processes->len,
 			.host = resource->parent,
 			.host_name = host ? host->name : "",
 			.name = ws_run_attribute(job->run, resource->id, WS_KEY_NAME),
@@ -55,7 +75,7 @@ static void add_processes(ws_job *job)
 	}
 	for (guint i = 0; i < job->processes->len; i++) {
 		struct ws_process *process = job->processes->pdata[i];
-		process->parent = ws_job_process(job, ws_run_link(job->run, process->id, WS_KEY_PARENT));
+		process->parent = ws_job_process(job, parent_of(job->run, process->id));
 	}
 }
 
@@ -80,58 +100,65 @@ static void add_threads(ws_job *job)
 	}
 }
 
-static int claimed_rank(const ws_job *job, const struct ws_process *process)
+static int claimed_rank(const ws_run *run, ws_id process)
 {
 	int64_t number;
-	if (!ws_attribute_integer(job->run, process->id, WS_KEY_RANK, &number))
+	if (!ws_attribute_integer(run, process, WS_KEY_RANK, &number))
 		return NO_RANK;
 	return number >= 0 && number <= G_MAXINT ? (int)number : NO_RANK;
 }
 
-/** Lower is more specific. A rank that came from no known variable, as an imported one does, is the least. */
-static int specificity(const ws_job *job, const struct ws_process *process)
+static int claimed_numbering(const ws_run *run, ws_id process)
 {
-	const char *variable = ws_run_attribute(job->run, process->id, WS_KEY_RANK_VARIABLE);
+	const char *variable = ws_run_attribute(run, process, WS_KEY_RANK_VARIABLE);
 	for (int i = 0; i < WS_RANK_VARIABLES; i++) {
 		if (g_strcmp0(variable, ws_rank_variables[i]) == 0)
 			return i;
 	}
-	return WS_RANK_VARIABLES;
+	return WS_NUMBERING_OTHER;
 }
 
-struct numbering {
-	ws_job *job;
-	bool has_ranks;
-	int specificity;
-	GHashTable *ranks; // Number to struct ws_rank.
-};
-
-static void choose_variable(struct numbering *numbering)
+int64_t ws_run_world_size(const ws_run *run)
 {
-	const ws_job *job = numbering->job;
-	numbering->specificity = WS_RANK_VARIABLES;
-	for (guint i = 0; i < job->processes->len; i++) {
-		const struct ws_process *process = job->processes->pdata[i];
-		if (claimed_rank(job, process) == NO_RANK)
-			continue;
-		numbering->has_ranks = true;
-		numbering->specificity = MIN(numbering->specificity, specificity(job, process));
+	g_autoptr(GPtrArray) hosts = ws_run_resources(run, WS_HOST);
+	int64_t largest = 0;
+	for (guint i = 0; i < hosts->len; i++) {
+		const struct ws_resource *host = hosts->pdata[i];
+		int64_t size;
+		if (ws_attribute_integer(run, host->id, WS_KEY_WORLD_SIZE, &size) && size <= G_MAXINT)
+			largest = MAX(largest, size);
 	}
+	return largest;
 }
 
-static int own_rank(const struct numbering *numbering, const struct ws_process *process)
+int ws_numbering_of(const ws_run *run)
 {
-	if (!numbering->has_ranks)
+	bool was_launched = ws_run_attribute(run, WS_RUN, WS_KEY_LAUNCH) ||
+	                    ws_run_attribute(run, WS_RUN, WS_KEY_MISSING_PREFIX WS_SOURCE_LAUNCH) ||
+	                    ws_run_world_size(run) > 1;
+	int numbering = was_launched ? WS_NUMBERING_LOST : WS_NUMBERING_COMMAND;
+	g_autoptr(GPtrArray) processes = ws_run_resources(run, WS_PROCESS);
+	for (guint i = 0; i < processes->len; i++) {
+		const struct ws_resource *process = processes->pdata[i];
+		if (claimed_rank(run, process->id) != NO_RANK && !ws_is_own(run, process->id))
+			numbering = MIN(numbering, claimed_numbering(run, process->id));
+	}
+	return numbering;
+}
+
+static int own_rank(const ws_job *job, const struct ws_process *process)
+{
+	if (job->numbering == WS_NUMBERING_COMMAND)
 		return 0;
-	if (specificity(numbering->job, process) != numbering->specificity)
+	if (claimed_numbering(job->run, process->id) != job->numbering)
 		return NO_RANK;
-	return claimed_rank(numbering->job, process);
+	return claimed_rank(job->run, process->id);
 }
 
-/** Its parent has its role already. */
-static void assign_role(struct numbering *numbering, struct ws_process *process)
+/** Its parent has its role already. @ranks are those so far, by number. */
+static void assign_role(ws_job *job, GHashTable *ranks, struct ws_process *process)
 {
-	int number = own_rank(numbering, process);
+	int number = own_rank(job, process);
 	const struct ws_rank *inherited = process->parent ? process->parent->rank : NULL;
 	if (inherited && (number == NO_RANK || number == inherited->number)) {
 		process->role = WS_ROLE_CHILD;
@@ -141,12 +168,12 @@ static void assign_role(struct numbering *numbering, struct ws_process *process)
 	if (number == NO_RANK)
 		return;
 
-	struct ws_rank *rank = g_hash_table_lookup(numbering->ranks, GINT_TO_POINTER(number));
+	struct ws_rank *rank = g_hash_table_lookup(ranks, GINT_TO_POINTER(number));
 	if (!rank) {
 		rank = g_new(struct ws_rank, 1);
 		*rank = (struct ws_rank){ .number = number, .process = process };
-		g_hash_table_insert(numbering->ranks, GINT_TO_POINTER(number), rank);
-		g_ptr_array_add(numbering->job->ranks, rank);
+		g_hash_table_insert(ranks, GINT_TO_POINTER(number), rank);
+		g_ptr_array_add(job->ranks, rank);
 	}
 	process->role = WS_ROLE_RANK;
 	process->rank = rank;
@@ -162,8 +189,6 @@ static int compare_ranks(const void *left, const void *right)
 static void find_ranks(ws_job *job)
 {
 	g_autoptr(GHashTable) ranks = g_hash_table_new(NULL, NULL);
-	struct numbering numbering = { .job = job, .ranks = ranks };
-	choose_variable(&numbering);
 
 	// Parents may be recorded after their children, and in a damaged run they may form a loop.
 	g_autofree bool *reached = g_new0(bool, job->processes->len);
@@ -175,7 +200,7 @@ static void find_ranks(ws_job *job)
 			g_ptr_array_add(lineage, job->processes->pdata[process->index]);
 		}
 		while (lineage->len)
-			assign_role(&numbering, g_ptr_array_steal_index(lineage, lineage->len - 1));
+			assign_role(job, ranks, g_ptr_array_steal_index(lineage, lineage->len - 1));
 	}
 
 	g_ptr_array_sort(job->ranks, compare_ranks);
@@ -190,6 +215,7 @@ ws_job *ws_job_new(const ws_run *run)
 	ws_job *job = g_new(ws_job, 1);
 	*job = (ws_job){
 		.run = run,
+		.numbering = ws_numbering_of(run),
 		.ranks = g_ptr_array_new_with_free_func(g_free),
 		.processes = g_ptr_array_new_with_free_func(g_free),
 		.threads = g_ptr_array_new_with_free_func(g_free),

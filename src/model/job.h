@@ -1,6 +1,14 @@
-// analyze/job.h: the structure of a job: which of its processes are ranks, their children, or launchers.
+// model/job.h: the structure of a job: which of its processes are ranks, their children, or launchers.
 #pragma once
+#include "model/ranks.h"
 #include "model/run.h"
+
+/** Where ranks get their numbers: an index in ws_rank_variables, or one of these. The lowest goes first. */
+enum {
+	WS_NUMBERING_OTHER = WS_RANK_VARIABLES, // No known variable, as in an imported run.
+	WS_NUMBERING_LOST,                      // A launcher ran, but no process has a number.
+	WS_NUMBERING_COMMAND,                   // No process has a number, so the command is rank 0.
+};
 
 enum ws_role {
 	WS_ROLE_LAUNCHER, // Neither a rank nor below one: mpirun, its daemons, a script around them.
@@ -40,6 +48,7 @@ struct ws_thread {
 /** Read only. It points into its run, which must outlive it. */
 typedef struct ws_job {
 	const ws_run *run;
+	int numbering;
 	GPtrArray *ranks;     // struct ws_rank, by number
 	GPtrArray *processes; // struct ws_process, in the order recorded
 	GPtrArray *threads;   // struct ws_thread, in the order recorded
@@ -47,10 +56,13 @@ typedef struct ws_job {
 	GHashTable *threads_by_id;
 } ws_job;
 
-/**
- * Ranks are numbered by the most specific of ws_rank_variables that any process has. If none has one, the
- * command itself is rank 0.
- */
+/** The numbering that @run's own processes call for: the most specific variable that any of them has. */
+int ws_numbering_of(const ws_run *run);
+
+/** Whether @id is one of whyslow's own wrappers, or a thread of one. */
+bool ws_is_own(const ws_run *run, ws_id id);
+
+/** whyslow's own wrappers are left out, and their children go to their parents. */
 ws_job *ws_job_new(const ws_run *run);
 void ws_job_free(ws_job *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ws_job, ws_job_free)
@@ -70,3 +82,6 @@ const char *ws_job_cpus(const ws_job *job, const struct ws_thread *thread);
 
 /** How many hosts have a rank. */
 guint ws_job_rank_hosts(const ws_job *job);
+
+/** The most ranks that a launcher is known to have started; 0 if unknown. */
+int64_t ws_run_world_size(const ws_run *run);
