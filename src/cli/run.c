@@ -1,4 +1,5 @@
 #include <stdio.h>
+#include <string.h>
 
 #include "analyze/summary.h"
 #include "cli/cli.h"
@@ -6,7 +7,6 @@
 #include "launch/say.h"
 #include "model/error.h"
 #include "model/render.h"
-#include "record/secrets.h"
 #include "store/store.h"
 
 #define HIGHEST_RATE 20000
@@ -194,15 +194,21 @@ static gboolean check_target(const run_options *options, char **command, struct 
 	return TRUE;
 }
 
+static char *shell_word(const char *text)
+{
+	bool is_plain = !text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "/:._-")];
+	return is_plain ? g_strdup(text) : g_shell_quote(text);
+}
+
 static void show_command(const struct ws_settings *settings, const char *key)
 {
-	g_autofree char *reference = g_strconcat("key:", key, NULL);
-	const char *words[] = { "whyslow", "report", reference, "--store", settings->store, NULL };
+	g_autofree char *reference = shell_word(key);
+	g_autofree char *store = shell_word(settings->store);
 	g_autofree char *usual_store = ws_store_locate("");
 	if (g_str_equal(settings->store, usual_store))
-		words[3] = NULL;
-	g_autofree char *command = ws_secrets_hide_command((char *const *)words, NULL);
-	ws_say("to see this run: %s", command);
+		ws_say("to see this run: whyslow report key:%s", reference);
+	else
+		ws_say("to see this run: whyslow report key:%s --store %s", reference, store);
 }
 
 static gboolean show_summary(const struct ws_settings *settings, const char *key, GError **error)
