@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "launch/election.h"
+#include "launch/preload.h"
 #include "launch/say.h"
 #include "launch/session.h"
 #include "model/error.h"
@@ -129,6 +130,8 @@ void ws_insertion_execute(const char *path, char **command, GError **error)
 
 	// A launcher may call another to start its own daemons, which are no ranks.
 	g_auto(GStrv) environment = ws_insertion_environment(g_get_environ(), NULL);
+	if (insertion.may_lack_whyslow)
+		environment = ws_preload_remove(environment);
 	execve(path, insertion.kind == WS_INSERTION_DONE ? insertion.command : command, environment);
 	ws_fail_errno(error, "%s", path);
 }

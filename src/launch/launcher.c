@@ -206,7 +206,11 @@ ws_insertion ws_launcher_insert(const char *path, char *const *command, const ch
 		return impossible(plan.obstacle, plan.advice);
 	if (plan.starts_nothing)
 		return (ws_insertion){ .kind = WS_INSERTION_NO_RANKS };
-	return (ws_insertion){ .kind = WS_INSERTION_DONE, .command = g_steal_pointer(&wrapped) };
+	return (ws_insertion){
+		.kind = WS_INSERTION_DONE,
+		.command = g_steal_pointer(&wrapped),
+		.may_lack_whyslow = wrapper.needs_guard,
+	};
 }
 
 void ws_insertion_clear(ws_insertion *insertion)

@@ -50,3 +50,18 @@ char **ws_preload_environment(char **environment, const char *probe, const char 
 	changed = prepend(changed, "ASAN_OPTIONS", "verify_asan_link_order=0");
 	return prepend(changed, "LD_PRELOAD", probe);
 }
+
+char **ws_preload_remove(char **environment)
+{
+	const char *before = g_environ_getenv(environment, "LD_PRELOAD");
+	if (!before || !strstr(before, WS_PROBE_LIBRARY))
+		return environment;
+	g_auto(GStrv) items = g_strsplit_set(before, ": ", -1);
+	g_autoptr(GString) rest = g_string_new(NULL);
+	for (char **item = items; *item; item++) {
+		if (**item && !g_str_has_suffix(*item, "/" WS_PROBE_LIBRARY))
+			g_string_append_printf(rest, "%s%s", rest->len ? ":" : "", *item);
+	}
+	return rest->len ? g_environ_setenv(environment, "LD_PRELOAD", rest->str, TRUE)
+	                 : g_environ_unsetenv(environment, "LD_PRELOAD");
+}

@@ -7,3 +7,9 @@ char *ws_preload_find(GError **error);
 
 /** A copy of @environment in which programs load @probe, and it finds @spool. */
 char **ws_preload_environment(char **environment, const char *probe, const char *spool);
+
+/**
+ * Take the probe out of @environment, which is consumed. A launcher hands its environment on, and the loader
+ * of a node without the probe would complain for each program.
+ */
+char **ws_preload_remove(char **environment);

@@ -26,7 +26,7 @@ static char *find_probe(const struct ws_settings *settings, GError **why_not)
 
 static char **job_environment(const ws_place *place, const char *probe, const char *spool)
 {
-	if (!probe || !spool)
+	if (!probe || !spool || place->insertion.may_lack_whyslow)
 		return g_get_environ();
 	bool may_call_launcher = place->insertion.kind == WS_INSERTION_NO_LAUNCHER;
 	return ws_insertion_environment(ws_preload_environment(environ, probe, spool),

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "model/names.h"
+#include "model/ranks.h"
 #include "record/accounts.h"
 #include "record/coverage.h"
 #include "record/describe.h"
@@ -187,6 +188,14 @@ static char *command_without_secrets(const struct ws_tasks *tasks, const struct 
 	return ws_secrets_hide_command(identity->arguments, (char **)variables->pdata);
 }
 
+// A batch script has rank 0 in its environment, and so has all that it starts, whether a launcher or not.
+static bool is_rank_of_whole_run(const struct ws_tasks *tasks, const struct ws_identity *identity)
+{
+	const char *variable = ws_rank_variables[identity->rank_variable];
+	return tasks->root &&
+	       g_strcmp0(g_environ_getenv((char **)tasks->environment, variable), identity->rank) == 0;
+}
+
 void ws_process_identify(struct ws_tasks *tasks, struct ws_process *process,
                          const struct ws_identity *identity)
 {
@@ -197,7 +206,7 @@ void ws_process_identify(struct ws_tasks *tasks, struct ws_process *process,
 	process->described = false;
 
 	// A rank that empties its environment is that rank still. What starts its wrapper is none.
-	if (identity->rank_variable < 0 ||
+	if (identity->rank_variable < 0 || is_rank_of_whole_run(tasks, identity) ||
 	    g_strv_contains((const char *const *)identity->arguments, WS_PART_OF_OPTION) ||
 	    !g_ascii_string_to_unsigned(identity->rank, 10, 0, G_MAXINT, NULL, NULL))
 		return;

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #define NOBODY 65534
-#define TIME_LIMIT_S "40"
+#define TIME_LIMIT_S 40
 
 static const char shell_functions[] =
         "await() { until [ -e \"$1\" ]; do sleep 0.01; done; }\n"
@@ -69,6 +69,7 @@ static void run_case(const void *data)
 	ws_test test = {
 		.uses_perf = test_case->mode & (WS_PERF | WS_PERF_USER),
 		.is_root = getuid() == 0 && !(test_case->mode & WS_USERS),
+		.time_limit_s = TIME_LIMIT_S,
 	};
 	if (test.uses_perf && !may_use_perf(&test)) {
 		g_test_skip("perf events are refused here");
@@ -149,9 +150,8 @@ static char **environment_of(const ws_test *test)
 static void run_shell(ws_test *test, const char *command)
 {
 	g_autofree char *script = g_strconcat(shell_functions, command, NULL);
-	const char *arguments[] = {
-		"/usr/bin/timeout", "-s", "KILL", TIME_LIMIT_S, "bash", "-c", script, NULL
-	};
+	g_autofree char *limit = g_strdup_printf("%d", test->time_limit_s);
+	const char *arguments[] = { "/usr/bin/timeout", "-s", "KILL", limit, "bash", "-c", script, NULL };
 	g_auto(GStrv) environment = environment_of(test);
 	g_clear_pointer(&test->out, g_free);
 	g_clear_pointer(&test->err, g_free);
@@ -243,4 +243,104 @@ const char *ws_test_attribute(ws_test *test, const char *key)
 {
 	return ws_row_text(ws_rows_where(test, ws_test_json(test, "report attributes"), "key", key), 0,
 	                   "value");
+}
+
+bool ws_test_has_cluster(ws_test *test)
+{
+	if (ws_test_shell(test, "$SOURCE/tests/e2e/cluster") == 0)
+		return true;
+	g_autofree char *reason = g_strconcat("namespaces can't be made here: ", g_strchomp(test->err), NULL);
+	g_test_skip(reason);
+	return false;
+}
+
+void ws_test_in_cluster(ws_test *test, const char *where, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	g_autofree char *script = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	// Job and whyslow write to files, which a failure has to show.
+	g_autofree char *strict = g_strconcat("set -e; trap '[ $? = 0 ] || cat said' EXIT; ", script, NULL);
+	g_autofree char *quoted = g_shell_quote(strict);
+	ws_test_do(test, "TASK='rank_task " G_STRINGIFY(WS_TASK_UNIT_S) "' $SOURCE/tests/e2e/cluster %s %s",
+	           where, quoted);
+}
+
+json_t *ws_test_run_called(ws_test *test, const char *name)
+{
+	json_t *runs = ws_rows_where(test, ws_test_json(test, "runs"), "name", name);
+	if (json_array_size(runs) != 1)
+		g_error("not one run is called %s in %s: %s", name, test->folder, test->out);
+	return runs;
+}
+
+static json_t *report_on(ws_test *test, const char *view, const char *name)
+{
+	g_autofree char *arguments = g_strdup_printf("report %s %s", view, name);
+	return ws_test_json(test, arguments);
+}
+
+static double number_in(json_t *rows, size_t row, const char *column)
+{
+	json_t *value = json_object_get(json_array_get(rows, row), column);
+	g_assert_true(json_is_number(value));
+	return json_number_value(value);
+}
+
+void ws_assert_tasks(ws_test *test, const char *name, const char *folder, size_t count)
+{
+	json_t *processes = ws_rows_where(test, report_on(test, "processes", name), "name", "rank_task");
+	g_assert_cmpuint(json_array_size(processes), ==, count);
+	json_t *ranks = report_on(test, "ranks", name);
+	g_assert_cmpuint(json_array_size(ranks), ==, count);
+
+	double all_work = 0;
+	for (size_t i = 0; i < count; i++) {
+		int rank = (int)number_in(ranks, i, "rank");
+		ws_test_do(test, "test -e %s/done.%d.%s.%.0f", folder, rank, ws_row_text(ranks, i, "host"),
+		           number_in(ranks, i, "pid"));
+		double work = (2 + rank) * WS_TASK_UNIT_S;
+		double cpu = number_in(ranks, i, "user_s") + number_in(ranks, i, "kernel_s");
+		ws_assert_between(cpu, work * 0.95, work + WS_TASK_UNIT_S * 1.5);
+		all_work += work;
+	}
+	json_t *functions = ws_rows_where(test, report_on(test, "functions", name), "function", "known_work");
+	ws_assert_near(ws_sum(functions, "total_s"), all_work, 0.3);
+}
+
+void ws_assert_whole_run(ws_test *test, const char *name, const char *folder, size_t count, int nodes)
+{
+	json_t *run = ws_test_run_called(test, name);
+	g_assert_cmpstr(ws_row_text(run, 0, "complete"), ==, "yes");
+	g_assert_cmpfloat(ws_sum(run, "ranks"), ==, count);
+	g_autofree char *size = g_strdup_printf(" %zu ranks on %d nodes ", count, nodes);
+	ws_test_do(test, "whyslow report %s", name);
+	ws_assert_contains(test->out, size);
+	ws_assert_tasks(test, name, folder, count);
+}
+
+void ws_assert_file(ws_test *test, const char *name, const char *expected)
+{
+	ws_test_do(test, "cat %s", name);
+	g_assert_cmpstr(g_strstrip(test->out), ==, expected);
+}
+
+void ws_assert_points_to_run(ws_test *test, const char *size)
+{
+	ws_test_do(test, "cat said");
+	if (!g_regex_match_simple("^[^\n]*whyslow report key:[^\n]*\n$", test->out, 0, 0))
+		g_error("not just the command that shows the run:\n%s", test->out);
+	ws_test_do(test, "eval \"$(grep -o 'whyslow report .*' said)\"");
+	ws_assert_contains(test->out, size);
+}
+
+void ws_assert_command_and_summary(ws_test *test, const char *size)
+{
+	ws_test_do(test, "head -n 1 said");
+	g_assert_true(g_str_has_prefix(test->out, "whyslow: running: "));
+	ws_assert_contains(test->out, "whyslow run --part-of ");
+	ws_test_do(test, "tail -n +2 said | grep -E '^(whyslow:|run )'");
+	ws_assert_contains(test->out, size);
+	g_assert_cmpstr(strchr(test->out, '\n'), ==, "\n");
 }

@@ -19,7 +19,8 @@ typedef struct ws_test {
 	char *folder; // The current one, with "store" and "spool" in it.
 	bool uses_perf;
 	bool is_root;
-	int status; // These three are the latest command's.
+	int time_limit_s; // For each command.
+	int status;       // These three are the latest command's.
 	char *out;
 	char *err;
 	GPtrArray *reports;
@@ -75,3 +76,36 @@ double ws_cpu_time(json_t *rows);
 		if (!(text) || !strstr(text, part))                                                          \
 			g_error("%s: \"%s\" is not in:\n%s", G_STRLOC, part, (text) ? (text) : "(nothing)"); \
 	} while (0)
+
+/** Whether the namespaces of a cluster can be made here. If not, the test is marked as skipped. */
+bool ws_test_has_cluster(ws_test *test);
+
+/**
+ * Run a script in a fresh cluster, and assert that each of its commands succeeds. @where is a host, perhaps
+ * after "--slurm". See the scripts "cluster" and "cluster-functions". $TASK is a rank's command.
+ */
+void ws_test_in_cluster(ws_test *test, const char *where, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/** Rank N of $TASK spins for 2 + N times this. */
+#define WS_TASK_UNIT_S 0.03
+
+/** The row of "whyslow runs" that is called @name, after asserting that there is just one. */
+json_t *ws_test_run_called(ws_test *test, const char *name);
+
+/**
+ * Assert that the run called @name has just the ranks of $TASK that left their files in @folder, @count of
+ * them, each once, with its host, its process id and its CPU time.
+ */
+void ws_assert_tasks(ws_test *test, const char *name, const char *folder, size_t count);
+
+/** The same, and that the run is complete and has @nodes nodes. */
+void ws_assert_whole_run(ws_test *test, const char *name, const char *folder, size_t count, int nodes);
+
+/** Assert that the file @name in the test's folder holds @expected, apart from blanks at its ends. */
+void ws_assert_file(ws_test *test, const char *name, const char *expected);
+
+/** Assert that the file "said" has one line, which gives a command that shows a run of @size. */
+void ws_assert_points_to_run(ws_test *test, const char *size);
+
+/** Assert that "said" has the launcher's new command and then one summary, of a run of @size. */
+void ws_assert_command_and_summary(ws_test *test, const char *size);
