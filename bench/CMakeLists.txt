@@ -1,3 +1,6 @@
-add_executable(bench bench.c measure.c)
+add_executable(bench bench.c figures.c measure.c)
 target_link_libraries(bench PRIVATE ws_model)
 target_compile_definitions(bench PRIVATE WS_BUILD_FOLDER="${CMAKE_BINARY_DIR}" WS_SOURCE_FOLDER="${CMAKE_SOURCE_DIR}")
+
+add_executable(load load.c)
+target_link_options(load PRIVATE -pthread)

@@ -1,5 +1,4 @@
 // What whyslow costs, beside perf and the bare job. docs/performance.md describes each figure.
-#include <math.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -7,51 +6,21 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "measure.h"
+#include "figures.h"
 #include "model/names.h"
 
 #define LAMMPS "mpirun.openmpi -np 2 lmp -in \"$INPUT\" -log none"
-#define NO_TARGET NAN
 
 #define BYSTANDERS 2500
 #define SAMPLES_IN_AN_HOUR (2 * 199 * 3600)
 #define FAST_RATE 10000
+#define FULL_NODE_RANKS 128
 
 static int rounds = 20;
 
 static double utc_now(void)
 {
 	return (double)g_get_real_time() / 1e6;
-}
-
-static void report(const char *what, struct ws_estimate estimate, double at_most)
-{
-	g_autofree char *interval = isnan(estimate.low)
-	                                    ? g_strdup("")
-	                                    : g_strdup_printf("%.4g to %.4g", estimate.low, estimate.high);
-	printf("  %-56s %9.4g  %-22s", what, estimate.value, interval);
-	if (!isnan(at_most)) {
-		const char *verdict = estimate.value <= at_most ? "met" : "MISSED";
-		bool is_open = estimate.low <= at_most && estimate.high > at_most;
-		printf("at most %g: %s%s", at_most, verdict, is_open ? ", within the noise" : "");
-	}
-	putchar('\n');
-	fflush(stdout);
-}
-
-static struct ws_estimate single(double value)
-{
-	return (struct ws_estimate){ value, NAN, NAN };
-}
-
-static GArray *new_values(void)
-{
-	return g_array_new(FALSE, FALSE, sizeof(double));
-}
-
-static void add_value(GArray *values, double value)
-{
-	g_array_append_val(values, value);
 }
 
 enum {
@@ -88,10 +57,10 @@ static void run_variant(struct variant *variant)
 	        ws_bench_shell("%s sh -c '" LAMMPS " && date +ended=%%s.%%N'", variant->prefix);
 	double end = utc_now();
 	g_autofree char *size = ws_bench_shell("find kept -type f -exec cat {} + | wc -c");
-	add_value(variant->loop_s, ws_bench_number_after(out, "Loop time of "));
-	add_value(variant->whole_s, end - start);
-	add_value(variant->after_ms, (end - ws_bench_number_after(out, "ended=")) * 1000);
-	add_value(variant->bytes, ws_bench_number_after(size, ""));
+	ws_bench_add(variant->loop_s, ws_bench_number_after(out, "Loop time of "));
+	ws_bench_add(variant->whole_s, end - start);
+	ws_bench_add(variant->after_ms, (end - ws_bench_number_after(out, "ended=")) * 1000);
+	ws_bench_add(variant->bytes, ws_bench_number_after(size, ""));
 }
 
 // In a new order each round, so that neither drift nor what ran before favours any of them.
@@ -110,16 +79,16 @@ static void run_round(void)
 static void report_variant(const char *what, int variant, struct ws_estimate estimate, double at_most)
 {
 	g_autofree char *label = g_strdup_printf("%s: %s", variants[variant].name, what);
-	report(label, estimate, variant == WHYSLOW || variant == TIMER ? at_most : NO_TARGET);
+	ws_bench_report(label, estimate, variant == WHYSLOW || variant == TIMER ? at_most : NO_TARGET);
 }
 
 static void bench_lammps(void)
 {
 	for (int i = 0; i < VARIANTS; i++) {
-		variants[i].loop_s = new_values();
-		variants[i].whole_s = new_values();
-		variants[i].after_ms = new_values();
-		variants[i].bytes = new_values();
+		variants[i].loop_s = ws_bench_values();
+		variants[i].whole_s = ws_bench_values();
+		variants[i].after_ms = ws_bench_values();
+		variants[i].bytes = ws_bench_values();
 	}
 	g_free(ws_bench_shell(LAMMPS)); // Fills the page cache.
 	for (int round = 0; round < rounds; round++)
@@ -152,16 +121,17 @@ static double milliseconds_of(const char *command)
 
 static void bench_start(void)
 {
-	g_autoptr(GArray) ours = new_values();
-	g_autoptr(GArray) perfs = new_values();
+	g_autoptr(GArray) ours = ws_bench_values();
+	g_autoptr(GArray) perfs = ws_bench_values();
 	for (int round = 0; round < rounds; round++) {
-		add_value(ours, milliseconds_of("whyslow run --store brief -- true"));
-		add_value(perfs,
-		          milliseconds_of(
-		                  "perf record -q -N -F 199 --call-graph dwarf,16384 -o brief.data -- true"));
+		ws_bench_add(ours, milliseconds_of("whyslow run --store brief -- true"));
+		ws_bench_add(
+		        perfs,
+		        milliseconds_of(
+		                "perf record -q -N -F 199 --call-graph dwarf,16384 -o brief.data -- true"));
 	}
-	report("whyslow run -- true, ms", ws_bench_mean(ours), 100);
-	report("that / perf record's", ws_bench_ratio(ours, perfs), NO_TARGET);
+	ws_bench_report("whyslow run -- true, ms", ws_bench_mean(ours), 100);
+	ws_bench_report("that / perf record's", ws_bench_ratio(ours, perfs), NO_TARGET);
 }
 
 static void bench_telemetry(void)
@@ -183,14 +153,17 @@ static void bench_telemetry(void)
 
 	double wall = ws_bench_result("crowded", WS_METRIC_WALL);
 	double samples = ws_bench_result("crowded", WS_METRIC_SAMPLES);
-	report("idle processes beside it", single(count), NO_TARGET);
-	report("seconds that the job ran", single(wall), NO_TARGET);
-	report("telemetry, % of one core",
-	       single(100 * ws_bench_result("crowded", WS_METRIC_RECORDER_NODE) / wall), 0.2);
-	report("the whole recorder, % of one core",
-	       single(100 * ws_bench_result("crowded", WS_METRIC_RECORDER_CPU) / wall), NO_TARGET);
-	report("the whole recorder, us a sample",
-	       single(1e6 * ws_bench_result("crowded", WS_METRIC_RECORDER_CPU) / samples), NO_TARGET);
+	ws_bench_report("idle processes beside it", ws_bench_single(count), NO_TARGET);
+	ws_bench_report("seconds that the job ran", ws_bench_single(wall), NO_TARGET);
+	ws_bench_report("telemetry, % of one core",
+	                ws_bench_single(100 * ws_bench_result("crowded", WS_METRIC_RECORDER_NODE) / wall),
+	                0.2);
+	ws_bench_report("the whole recorder, % of one core",
+	                ws_bench_single(100 * ws_bench_result("crowded", WS_METRIC_RECORDER_CPU) / wall),
+	                NO_TARGET);
+	ws_bench_report("the whole recorder, us a sample",
+	                ws_bench_single(1e6 * ws_bench_result("crowded", WS_METRIC_RECORDER_CPU) / samples),
+	                NO_TARGET);
 }
 
 static void bench_hour(void)
@@ -198,18 +171,77 @@ static void bench_hour(void)
 	g_autofree char *trial = ws_bench_shell(LAMMPS " -var steps 500");
 	double seconds = 1.1 * SAMPLES_IN_AN_HOUR / 2 / FAST_RATE;
 	int steps = (int)(500 * seconds / ws_bench_number_after(trial, "Loop time of "));
-	g_free(ws_bench_shell("whyslow run --store hour --rate %d --interval 0.02 -- " LAMMPS
-	                      " -var steps %d",
-	                      FAST_RATE, steps));
+	g_free(ws_bench_shell(
+	        "whyslow run --store hour --rate %d --node-rate 100000 --interval 0.02 -- " LAMMPS
+	        " -var steps %d",
+	        FAST_RATE, steps));
 
 	double samples = ws_bench_result("hour", WS_METRIC_SAMPLES);
-	report("samples / an hour's at 199 Hz", single(samples / SAMPLES_IN_AN_HOUR), NO_TARGET);
-	report("the whole recorder, us a sample",
-	       single(1e6 * ws_bench_result("hour", WS_METRIC_RECORDER_CPU) / samples), 5);
-	report("of that, unwinding and naming",
-	       single(1e6 * ws_bench_result("hour", WS_METRIC_RECORDER_SAMPLING) / samples), NO_TARGET);
-	report("the recorder's peak memory, MB",
-	       single(ws_bench_result("hour", WS_METRIC_RECORDER_PEAK) / 1e6), 50);
+	ws_bench_report("samples / an hour's at 199 Hz", ws_bench_single(samples / SAMPLES_IN_AN_HOUR),
+	                NO_TARGET);
+	ws_bench_report("the whole recorder, us a sample",
+	                ws_bench_single(1e6 * ws_bench_result("hour", WS_METRIC_RECORDER_CPU) / samples), 5);
+	ws_bench_report("of that, unwinding and naming",
+	                ws_bench_single(1e6 * ws_bench_result("hour", WS_METRIC_RECORDER_SAMPLING) / samples),
+	                NO_TARGET);
+	ws_bench_report("the recorder's peak memory, MB",
+	                ws_bench_single(ws_bench_result("hour", WS_METRIC_RECORDER_PEAK) / 1e6), 50);
+}
+
+// How much more @job prints after "cost=" under each sampler than bare, or than bare again.
+static void compare_costs(const char *job, const char *unit, double at_most)
+{
+	static const char *const prefixes[] = { "", "", "whyslow run --store costs --sampler perf --",
+		                                "whyslow run --store costs --sampler timer --" };
+	static const char *const names[] = { "bare", "bare again (the control), more", "whyslow, more",
+		                             "whyslow --sampler timer, more" };
+	enum {
+		KINDS = G_N_ELEMENTS(prefixes)
+	};
+	GArray *values[KINDS];
+	for (int kind = 0; kind < KINDS; kind++)
+		values[kind] = ws_bench_values();
+	for (int round = 0; round < rounds; round++) {
+		double costs[KINDS];
+		for (int step = 0; step < KINDS; step++) {
+			int kind = (round + step) % KINDS;
+			g_autofree char *out = ws_bench_shell("%s %s", prefixes[kind], job);
+			costs[kind] = ws_bench_number_after(out, "cost=");
+		}
+		for (int kind = 0; kind < KINDS; kind++)
+			ws_bench_add(values[kind], kind == BARE ? costs[BARE] : costs[kind] - costs[BARE]);
+	}
+	for (int kind = 0; kind < KINDS; kind++) {
+		g_autofree char *label = g_strdup_printf("%s, %s", names[kind], unit);
+		ws_bench_report(label, ws_bench_mean(values[kind]), kind > CONTROL ? at_most : NO_TARGET);
+		g_array_unref(values[kind]);
+	}
+}
+
+static void bench_detours(void)
+{
+	compare_costs(
+	        "mpirun.openmpi -np 2 \"$LOAD\" detours 3 | awk -F= '{ sum += $2 } END { print \"cost=\" sum / NR }'",
+	        "% of the time", NO_TARGET);
+}
+
+static void bench_threads(void)
+{
+	compare_costs("mpirun.openmpi -np 1 --bind-to none \"$LOAD\" threads 5000", "us", 50);
+}
+
+// Two ranks that are sampled and read 64 times as often as usual.
+static void bench_full_node(void)
+{
+	const int speed = FULL_NODE_RANKS / 2;
+	g_free(ws_bench_shell("whyslow run --store full --only samples --rate %d --interval %f -- " LAMMPS
+	                      " -var steps 5000",
+	                      199 * speed, 1.0 / speed));
+	double wall = ws_bench_result("full", WS_METRIC_WALL);
+	ws_bench_report("samples taken in a second",
+	                ws_bench_single(ws_bench_result("full", WS_METRIC_SAMPLES) / wall), NO_TARGET);
+	ws_bench_report("the recorder, % of one core",
+	                ws_bench_single(100 * ws_bench_result("full", WS_METRIC_RECORDER_CPU) / wall), 10);
 }
 
 static const struct {
@@ -218,9 +250,12 @@ static const struct {
 	void (*run)(void);
 } parts[] = {
 	{ "lammps", "LAMMPS on 2 ranks, interleaved", bench_lammps },
+	{ "detours", "Time taken from 2 spinning ranks by interrupts and preemption", bench_detours },
+	{ "threads", "Starting and joining a thread", bench_threads },
 	{ "start", "Starting and ending", bench_start },
 	{ "telemetry", "LAMMPS on a crowded node, at the default rates", bench_telemetry },
 	{ "hour", "An hour of LAMMPS's samples and telemetry, 50 times as fast", bench_hour },
+	{ "full-node", "The load of 128 ranks, made by 2", bench_full_node },
 };
 
 static void set_environment(void)
@@ -228,6 +263,7 @@ static void set_environment(void)
 	g_autofree char *path = g_strconcat(WS_BUILD_FOLDER ":", g_getenv("PATH"), NULL);
 	g_setenv("PATH", path, TRUE);
 	g_setenv("INPUT", WS_SOURCE_FOLDER "/examples/in.melt", TRUE);
+	g_setenv("LOAD", WS_BUILD_FOLDER "/bench/load", TRUE);
 	g_setenv("OMPI_ALLOW_RUN_AS_ROOT", "1", TRUE);
 	g_setenv("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1", TRUE);
 }
@@ -238,7 +274,8 @@ int main(int argc, char **argv)
 	const GOptionEntry entries[] = {
 		{ "rounds", 0, 0, G_OPTION_ARG_INT, &rounds, "Pairs for each ratio, from 5 (default: 20)",
 		  "N" },
-		{ "only", 0, 0, G_OPTION_ARG_STRING, &only, "lammps, start, telemetry or hour", "PART" },
+		{ "only", 0, 0, G_OPTION_ARG_STRING, &only,
+		  "lammps, detours, threads, start, telemetry, hour or full-node", "PART" },
 		{ 0 },
 	};
 	g_autoptr(GOptionContext) context = g_option_context_new(NULL);

@@ -90,6 +90,11 @@ void ws_ledger_read_late(struct ws_ledger *ledger, const struct ws_reading *read
 	latest->time = MIN(latest->time, MAX(end, before.time + counted));
 }
 
+void ws_ledger_stay(struct ws_ledger *ledger, int64_t time)
+{
+	ledger->reading.time = MAX(ledger->reading.time, time);
+}
+
 void ws_ledger_switch(struct ws_ledger *ledger, int64_t time, enum ws_switch place)
 {
 	time = MAX(time, ledger->place_since);

@@ -86,6 +86,9 @@ void ws_ledger_expect_replacement(struct ws_ledger *ledger, int64_t time);
  */
 void ws_ledger_read_late(struct ws_ledger *ledger, const struct ws_reading *reading, int64_t end);
 
+/** The thread is known not to have run between its latest reading and @time. */
+void ws_ledger_stay(struct ws_ledger *ledger, int64_t time);
+
 void ws_ledger_switch(struct ws_ledger *ledger, int64_t time, enum ws_switch place);
 
 /** Switches have been lost, so the thread may have been anywhere since the last that is known. */

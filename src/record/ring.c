@@ -4,6 +4,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#define CACHE_LINE 64
+#define LIKELY_READ 768 // A sample's registers and innermost frames.
+
 bool ws_ring_map(struct ws_ring *ring, int descriptor, size_t size)
 {
 	void *page = mmap(NULL, getpagesize() + size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
@@ -57,5 +60,12 @@ void ws_ring_consume(struct ws_ring *ring)
 {
 	const struct perf_event_header *header = word_at(ring, ring->tail);
 	ring->tail += header->size;
+	// Another CPU wrote the ring, so each line that is touched is a miss. Samples are all of one size.
+	if (ring->tail != ring->head) {
+		for (size_t offset = 0; offset < LIKELY_READ; offset += CACHE_LINE)
+			__builtin_prefetch(word_at(ring, ring->tail + offset));
+		__builtin_prefetch(word_at(ring, ring->tail + header->size - sizeof(uint64_t)));
+		__builtin_prefetch(word_at(ring, ring->tail + header->size));
+	}
 	__atomic_store_n(&ring->page->data_tail, ring->tail, __ATOMIC_RELEASE);
 }

@@ -412,18 +412,38 @@ static void read_binding(struct ws_tasks *tasks, struct ws_process *process)
 	follow_to(tasks, process, all_cpus);
 }
 
+// As most of an MPI library's own threads are, so that /proc has nothing new to say of them.
+static bool is_dormant(const struct ws_thread *thread)
+{
+	const struct ws_ledger *ledger = &thread->ledger;
+	return thread != thread->process->first && ledger->place == WS_SWITCH_ASLEEP && ledger->exact &&
+	       thread->switched < ledger->reading.time &&
+	       (thread->in_timed_wait || thread->switched < thread->reason_found);
+}
+
+static bool read_thread(struct ws_tasks *tasks, struct ws_thread *thread)
+{
+	if (is_dormant(thread)) {
+		observe_for_free(thread, tasks->drained);
+		ws_ledger_stay(&thread->ledger, tasks->drained);
+		return true;
+	}
+	struct ws_task_stat stat;
+	if (!read_stat(thread, &stat) || !read_totals(thread, &stat))
+		return false;
+	// With many blocked threads, this one's turn may not have come since the last entry.
+	if (stat.state != 'R' && !thread->in_timed_wait && thread->observed <= thread->ledger.until)
+		look_at(thread, ws_now());
+	return true;
+}
+
 static void read_process(struct ws_tasks *tasks, struct ws_process *process)
 {
 	GHashTableIter threads;
 	g_hash_table_iter_init(&threads, process->threads);
 	for (struct ws_thread *thread; g_hash_table_iter_next(&threads, (void **)&thread, NULL);) {
-		struct ws_task_stat stat;
-		if (thread->ended || !read_stat(thread, &stat) || !read_totals(thread, &stat))
-			continue;
-		// With many blocked threads, this one's turn may not have come since the last entry.
-		if (stat.state != 'R' && !thread->in_timed_wait && thread->observed <= thread->ledger.until)
-			look_at(thread, ws_now());
-		ws_accounts_settle(tasks, thread);
+		if (!thread->ended && read_thread(tasks, thread))
+			ws_accounts_settle(tasks, thread);
 	}
 }
 

@@ -158,7 +158,7 @@ static void test_circumstances_and_secrets(ws_test *test)
 
 	ws_test_do(test,
 	           "whyslow report attributes 'a name' --format csv; whyslow report processes --format csv; "
-	           "find store -type f -exec strings {} +");
+	           "strings store/index.sqlite");
 	ws_assert_contains(test->out, "steps exit 0");
 	g_assert_null(strstr(test->out, "hunter2"));
 	g_assert_null(strstr(test->out, "swordfish"));

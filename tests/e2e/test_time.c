@@ -33,7 +33,9 @@ static json_t *record_workers(ws_test *test, const char *command, size_t count)
 
 static void check_spinning(json_t *workers, double seconds)
 {
-	ws_assert_near(ws_cpu_time(workers), seconds, 0.05);
+	// Ending takes a thread some CPU time too, the more so on a busy machine.
+	double endings = 50e-6 * (double)json_array_size(workers);
+	ws_assert_between(ws_cpu_time(workers), 0.95 * seconds, 1.05 * seconds + endings);
 	g_assert_cmpfloat(ws_sum(workers, "user_s"), >, 0.7 * seconds);
 	g_assert_cmpfloat(ws_sum(workers, "blocked_s"), <, 0.05 * ws_sum(workers, "wall_s"));
 }

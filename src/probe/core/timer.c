@@ -1,6 +1,7 @@
 #include "probe/core/timer.h"
 
 #include <signal.h>
+#include <string.h>
 #include <sys/mman.h>
 
 #include "probe/core/arch.h"
@@ -98,9 +99,19 @@ static void handle_signal(int number, siginfo_t *info, void *context)
 		take_sample(slot, context);
 }
 
+// A debugger would stop the program at every sample.
+static bool is_debugged(void)
+{
+	char status[512];
+	ws_sys_read_file("/proc/self/status", status, sizeof(status));
+	const char *tracer = strstr(status, "\nTracerPid:\t");
+	return tracer && tracer[strlen("\nTracerPid:\t")] != '0';
+}
+
 void ws_timer_install(void)
 {
-	installed = ws_spool_is_without_perf() && ws_spool_node()->period && ws_signals_take(handle_signal);
+	installed = ws_spool_is_without_perf() && ws_spool_node()->period && !is_debugged() &&
+	            ws_signals_take(handle_signal);
 }
 
 void ws_timer_set_stack(uintptr_t bottom, uintptr_t top)
