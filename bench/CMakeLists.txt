@@ -4,3 +4,7 @@ target_compile_definitions(bench PRIVATE WS_BUILD_FOLDER="${CMAKE_BINARY_DIR}" W
 
 add_executable(load load.c)
 target_link_options(load PRIVATE -pthread)
+
+add_executable(bench-scale scale.c simulation.c measure.c)
+target_link_libraries(bench-scale PRIVATE ws_store)
+target_compile_definitions(bench-scale PRIVATE WS_BUILD_FOLDER="${CMAKE_BINARY_DIR}")

@@ -21,10 +21,6 @@ static void add_result(const struct ws_result *result, void *data)
 {
 	struct reading *reading = data;
 	double value = ws_result_within(result, &reading->selection);
-	if (g_str_equal(result->metric, WS_METRIC_DROPPED)) {
-		reading->gaps->dropped += value;
-		return;
-	}
 	const struct ws_process *process =
 	        result->focus_size ? ws_job_process(reading->job, result->focus[0]) : NULL;
 	if (!process)
@@ -51,8 +47,7 @@ ws_gaps *ws_gaps_read(const ws_job *job, const struct ws_selection *window, GErr
 	if (window)
 		reading.selection = *window;
 	struct ws_visitor visitor = { .result = add_result, .data = &reading };
-	static const char *const prefixes[] = { WS_METRIC_SAMPLES, WS_METRIC_UNATTRIBUTED,
-		                                WS_METRIC_DROPPED };
+	static const char *const prefixes[] = { WS_METRIC_SAMPLES, WS_METRIC_UNATTRIBUTED };
 	for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
 		reading.selection.prefix = prefixes[i];
 		if (!ws_run_visit(job->run, &reading.selection, &visitor, error))
@@ -69,12 +64,24 @@ void ws_gaps_free(ws_gaps *gaps)
 	g_free(gaps);
 }
 
-void ws_process_gaps_add(struct ws_process_gaps *sum, const struct ws_process_gaps *gaps)
+struct ws_process_gaps ws_gaps_in(ws_spreads *spreads, bool launchers)
 {
-	sum->samples += gaps->samples;
-	sum->cut_short += gaps->cut_short;
-	sum->inferred += gaps->inferred;
-	add_known(&sum->unattributed, gaps->unattributed);
+	struct ws_process_gaps sum = { .unattributed = NAN };
+	for (enum ws_owner owner = WS_OF_RANKS; owner <= (launchers ? WS_OF_LAUNCHERS : WS_OF_RANKS);
+	     owner++) {
+		add_known(&sum.samples, ws_spreads_total(spreads, WS_METRIC_SAMPLES, owner));
+		add_known(&sum.cut_short, ws_spreads_total(spreads, WS_METRIC_SAMPLES_CUT, owner));
+		add_known(&sum.inferred, ws_spreads_total(spreads, WS_METRIC_SAMPLES_INFERRED, owner));
+		add_known(&sum.unattributed, ws_spreads_total(spreads, WS_METRIC_UNATTRIBUTED, owner));
+	}
+	return sum;
+}
+
+double ws_dropped_in(ws_spreads *spreads)
+{
+	double dropped = 0;
+	add_known(&dropped, ws_spreads_total(spreads, WS_METRIC_DROPPED, WS_OF_HOSTS));
+	return dropped;
 }
 
 const char *ws_missing_reason(const ws_run *run, const char *source)
@@ -114,7 +121,8 @@ static void add_reasons(struct reasons *reasons, const ws_run *run, ws_id owner)
 		if (!g_str_has_prefix(attribute->key, WS_KEY_MISSING_PREFIX) ||
 		    g_str_has_prefix(attribute->value, WS_REASON_NONE_PREFIX))
 			continue;
-		if (g_str_equal(attribute->key, WS_KEY_MISSING_PREFIX WS_SOURCE_LAUNCH))
+		if (g_str_equal(attribute->key, WS_KEY_MISSING_PREFIX WS_SOURCE_LAUNCH) ||
+		    g_str_equal(attribute->key, WS_KEY_MISSING_PREFIX WS_SOURCE_DAMAGE))
 			continue;
 		GPtrArray *sources = g_hash_table_lookup(reasons->sources, attribute->value);
 		if (!sources) {

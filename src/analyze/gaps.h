@@ -1,5 +1,6 @@
 // analyze/gaps.h: what a run lacks: sources that weren't measured, samples that fell short, records dropped.
 #pragma once
+#include "analyze/digest/spreads.h"
 #include "model/job.h"
 
 struct ws_process_gaps {
@@ -11,7 +12,6 @@ struct ws_process_gaps {
 
 typedef struct ws_gaps {
 	struct ws_process_gaps *processes; // Indexed like the job's.
-	double dropped;
 } ws_gaps;
 
 /** Read the counts inside @window (NULL for all). */
@@ -19,7 +19,11 @@ ws_gaps *ws_gaps_read(const ws_job *job, const struct ws_selection *window, GErr
 void ws_gaps_free(ws_gaps *gaps);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ws_gaps, ws_gaps_free)
 
-void ws_process_gaps_add(struct ws_process_gaps *sum, const struct ws_process_gaps *gaps);
+/** Those of all ranks, and if @launchers, of those too. */
+struct ws_process_gaps ws_gaps_in(ws_spreads *spreads, bool launchers);
+
+/** The records that were lost to full buffers. */
+double ws_dropped_in(ws_spreads *spreads);
 
 /** The reason that the run or any of its hosts gives for not measuring @source, or NULL. */
 const char *ws_missing_reason(const ws_run *run, const char *source);
@@ -29,6 +33,6 @@ const char *ws_absence_reason(const ws_run *run, const char *source);
 
 /**
  * A new array of strings such as "disks, network: /proc is not mounted", each reason once. Sources that the
- * machine simply doesn't have are left out, and so is the launcher's, which is one of ws_run_shortfalls().
+ * machine simply doesn't have are left out, and so is what ws_run_shortfalls() says.
  */
 GPtrArray *ws_missing_sources(const ws_run *run);

@@ -1,8 +1,8 @@
 // analyze/overview.h: the figures of the summary, gathered once for its text and its table.
 #pragma once
 #include "analyze/diagnose/diagnosis.h"
+#include "analyze/facts.h"
 #include "analyze/gaps.h"
-#include "analyze/rank_facts.h"
 #include "analyze/sums.h"
 
 struct ws_hot_function {
@@ -13,10 +13,10 @@ struct ws_hot_function {
 };
 
 typedef struct ws_overview {
-	const ws_job *job;
+	const ws_run *run;
 	double wall;
-	ws_times *times;
-	GArray *ranks; // struct ws_rank_facts
+	ws_digest *digest;
+	ws_facts *facts;
 	ws_diagnosis *diagnosis;
 
 	// Of the ranks and their children.
@@ -27,10 +27,7 @@ typedef struct ws_overview {
 	double dropped;
 } ws_overview;
 
-/** @job must outlive the overview. */
-ws_overview *ws_overview_read(const ws_job *job, GError **error);
+/** @run must outlive the overview. */
+ws_overview *ws_overview_read(const ws_run *run, GError **error);
 void ws_overview_free(ws_overview *overview);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ws_overview, ws_overview_free)
-
-/** The rank with the highest peak memory; NULL if none is known. */
-const struct ws_rank_facts *ws_overview_largest_rank(const ws_overview *overview);

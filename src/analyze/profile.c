@@ -31,6 +31,32 @@ static void collect_functions(const ws_run *run, ws_id innermost, GPtrArray *fun
 		g_ptr_array_add(functions, (void *)&unknown_function);
 }
 
+struct ws_stack ws_stack_at(const ws_run *run, ws_id frame, ws_id line, GPtrArray *functions)
+{
+	collect_functions(run, frame, functions);
+	return (struct ws_stack){
+		.functions = (const struct ws_resource *const *)functions->pdata,
+		.depth = functions->len,
+		.frame = frame,
+		.line = ws_run_resource(run, line),
+	};
+}
+
+void ws_profile_replay(ws_spreads *spreads, enum ws_owner owner, const struct ws_profile_query *query)
+{
+	const GPtrArray *sites = ws_spreads_rows(spreads, WS_METRIC_PROFILE, owner, WS_UNCUT)->rows;
+	g_autoptr(GPtrArray) functions = g_ptr_array_new();
+	for (guint i = 0; i < sites->len; i++) {
+		const struct ws_spread *site = sites->pdata[i];
+		if (site->key.first == WS_RUN || !(site->sum > 0))
+			continue;
+		struct ws_stack stack = ws_stack_at(query->run, site->key.first,
+		                                    query->with_lines ? site->key.second : WS_RUN, functions);
+		stack.seconds = site->sum;
+		query->visit(&stack, query->data);
+	}
+}
+
 struct pending {
 	struct ws_key key; // The stand-in's index, the frame and the line.
 	double seconds;
@@ -44,19 +70,13 @@ struct reading {
 
 static void flush(struct reading *reading)
 {
-	const ws_run *run = reading->job->run;
 	g_autoptr(GPtrArray) functions = g_ptr_array_new();
 	for (guint i = 0; i < reading->pending->rows->len; i++) {
 		const struct pending *pending = reading->pending->rows->pdata[i];
-		collect_functions(run, pending->key.first, functions);
-		struct ws_stack stack = {
-			.thread = reading->job->threads->pdata[pending->key.group],
-			.functions = (const struct ws_resource *const *)functions->pdata,
-			.depth = functions->len,
-			.frame = pending->key.first,
-			.line = ws_run_resource(run, pending->key.second),
-			.seconds = pending->seconds,
-		};
+		struct ws_stack stack =
+		        ws_stack_at(reading->query->run, pending->key.first, pending->key.second, functions);
+		stack.thread = reading->job->threads->pdata[pending->key.group];
+		stack.seconds = pending->seconds;
 		reading->query->visit(&stack, reading->query->data);
 	}
 	ws_sums_clear(reading->pending);

@@ -1,10 +1,11 @@
 // analyze/profile.h: a run's CPU profile as a stream of call stacks.
 #pragma once
+#include "analyze/digest/spreads.h"
 #include "model/job.h"
 
 /** CPU time spent in one call path. The same path may come more than once. */
 struct ws_stack {
-	const struct ws_thread *thread;             // The stand-in of the threads that spent it.
+	const struct ws_thread *thread;             // The stand-in of the threads that spent it, if any.
 	const struct ws_resource *const *functions; // The innermost first.
 	size_t depth;                               // At least 1.
 	ws_id frame;                                // The innermost.
@@ -12,7 +13,12 @@ struct ws_stack {
 	double seconds;
 };
 
+/** The stack, as yet without time, that ends in @frame and @line. It points into @functions, which is
+ * refilled. */
+struct ws_stack ws_stack_at(const ws_run *run, ws_id frame, ws_id line, GPtrArray *functions);
+
 struct ws_profile_query {
+	const ws_run *run; // The whole, whose functions and lines the stacks point to.
 	struct ws_selection window;
 
 	// By thread index. Threads with the same stand-in are added together, and those with NULL left out.
@@ -23,8 +29,12 @@ struct ws_profile_query {
 	void *data;
 };
 
-/** Pass every stack to the query's visit(), in bounded memory. */
+/** Pass every stack of one node to the query's visit(), in bounded memory. */
 gboolean ws_profile_read(const ws_job *job, const struct ws_profile_query *query, GError **error);
+
+/** Pass on the stacks that @owner has in @spreads, all threads together. The window and stand-ins aren't
+ * used. */
+void ws_profile_replay(ws_spreads *spreads, enum ws_owner owner, const struct ws_profile_query *query);
 
 /** The base name of @function's module; NULL for a function in none, such as "[kernel]". */
 const char *ws_function_module(const ws_run *run, const struct ws_resource *function);

@@ -20,7 +20,6 @@
 
 #define STATES_SHOWN 5
 #define FUNCTIONS_SHOWN 5
-#define BINDINGS_SHOWN 4
 #define REASONS_SHOWN 3
 
 // Shares under which a row or a remark isn't worth its line.
@@ -33,7 +32,6 @@
 
 struct screen {
 	const ws_run *run;
-	const ws_job *job;
 	GString *out;
 	bool colour;
 };
@@ -41,6 +39,11 @@ struct screen {
 static enum ws_tone tone(const struct screen *screen, enum ws_tone wanted)
 {
 	return screen->colour ? wanted : WS_TONE_PLAIN;
+}
+
+static guint count_ranks(const ws_run *run)
+{
+	return ws_run_roster(run)->ranks->len;
 }
 
 static void append_header(const struct screen *screen)
@@ -53,8 +56,8 @@ static void append_header(const struct screen *screen)
 		g_autofree char *shown = ws_shorten(name, NAME_COLUMNS);
 		g_string_append_printf(header, "%s  ", shown);
 	}
-	guint ranks = screen->job->ranks->len;
-	guint nodes = ws_job_rank_hosts(screen->job);
+	guint ranks = count_ranks(screen->run);
+	guint nodes = ws_run_roster(screen->run)->hosts;
 	if (ranks)
 		g_string_append_printf(header, "%u rank%s on %u node%s  ", ranks, ws_plural(ranks), nodes,
 		                       ws_plural(nodes));
@@ -89,10 +92,10 @@ static void append_amount(const struct screen *screen, double seconds, double wh
 
 static void append_states(const struct screen *screen, const ws_overview *overview)
 {
-	struct ws_time left = overview->times->all_working;
+	struct ws_time left = overview->facts->working;
 	double total = ws_time_total(&left);
 	g_autofree char *shown = ws_format_seconds(total);
-	const char *whose = screen->job->ranks->len > 1 ? "ranks'" : "job's";
+	const char *whose = count_ranks(screen->run) > 1 ? "ranks'" : "job's";
 	if (left.threads == 1)
 		ws_screen_heading(screen->out, tone(screen, WS_TONE_HEADING),
 		                  "Where the %s time went (%s in 1 working thread)", whose, shown);
@@ -123,51 +126,43 @@ static void append_states(const struct screen *screen, const ws_overview *overvi
 
 static char *describe_memory(const ws_overview *overview)
 {
-	const struct ws_rank_facts *largest = ws_overview_largest_rank(overview);
-	if (!largest)
+	const ws_facts *facts = overview->facts;
+	if (facts->peak_bytes < 0)
 		return g_strdup("Peak memory unknown.");
-	g_autofree char *bytes = ws_format_bytes((double)largest->peak_bytes);
-	if (overview->ranks->len > 1)
-		return g_strdup_printf("Peak memory %s (rank %d, the largest).", bytes,
-		                       largest->ended->rank->number);
+	g_autofree char *bytes = ws_format_bytes((double)facts->peak_bytes);
+	if (count_ranks(overview->run) > 1)
+		return g_strdup_printf("Peak memory %s (rank %d, the largest).", bytes, facts->peak_rank);
 	return g_strdup_printf("Peak memory %s%s.", bytes,
-	                       overview->job->processes->len > 1 ? " (the largest process)" : "");
+	                       facts->processes > 1 ? " (the largest process)" : "");
 }
 
 static char *describe_binding(const ws_overview *overview)
 {
-	const GArray *ranks = overview->ranks;
-	const char *first = g_array_index(ranks, struct ws_rank_facts, 0).cpus;
-	bool same = true;
-	for (guint i = 1; i < ranks->len; i++)
-		same &= g_strcmp0(g_array_index(ranks, struct ws_rank_facts, i).cpus, first) == 0;
-	if (same && !first)
-		return g_strdup("");
-	if (same) {
-		g_autofree char *cpus = ws_shorten(first, NAME_COLUMNS);
-		return g_strdup_printf(" CPUs allowed%s: %s.", ranks->len > 1 ? " to every rank" : "", cpus);
+	const GArray *bindings = overview->facts->bindings;
+	guint ranks = count_ranks(overview->run);
+	if (overview->facts->bound_alike) {
+		const char *all = bindings->len ? g_array_index(bindings, struct ws_binding, 0).cpus : NULL;
+		if (!all)
+			return g_strdup("");
+		g_autofree char *cpus = ws_shorten(all, NAME_COLUMNS);
+		return g_strdup_printf(" CPUs allowed%s: %s.", ranks > 1 ? " to every rank" : "", cpus);
 	}
 
 	GString *text = g_string_new(" CPUs:");
-	for (guint i = 0; i < MIN(ranks->len, BINDINGS_SHOWN); i++) {
-		const struct ws_rank_facts *facts = &g_array_index(ranks, struct ws_rank_facts, i);
-		g_autofree char *cpus = ws_shorten(facts->cpus ? facts->cpus : "unknown", MODULE_COLUMNS);
-		g_string_append_printf(text, "%s rank %d on %s", i ? ";" : "", facts->ended->rank->number,
-		                       cpus);
+	for (guint i = 0; i < bindings->len; i++) {
+		const struct ws_binding *binding = &g_array_index(bindings, struct ws_binding, i);
+		g_autofree char *cpus = ws_shorten(binding->cpus ? binding->cpus : "unknown", MODULE_COLUMNS);
+		g_string_append_printf(text, "%s rank %d on %s", i ? ";" : "", binding->rank, cpus);
 	}
-	g_string_append(text, ranks->len > BINDINGS_SHOWN ? "; ..." : ".");
+	g_string_append(text, ranks > bindings->len ? "; ..." : ".");
 	return g_string_free(text, FALSE);
 }
 
 static void append_bystanders(const struct screen *screen, const ws_overview *overview)
 {
-	const ws_times *times = overview->times;
-	guint launchers = 0;
-	for (guint i = 0; i < screen->job->processes->len; i++) {
-		const struct ws_process *process = screen->job->processes->pdata[i];
-		launchers += process->role == WS_ROLE_LAUNCHER;
-	}
-	guint helpers = times->all_helpers.threads;
+	const ws_facts *facts = overview->facts;
+	guint launchers = facts->launcher_processes;
+	guint helpers = facts->helpers.threads;
 	if (!launchers && !helpers)
 		return;
 	g_autoptr(GString) who = g_string_new(NULL);
@@ -177,13 +172,13 @@ static void append_bystanders(const struct screen *screen, const ws_overview *ov
 		g_string_append_printf(who, "%s%u helper thread%s", launchers ? " and " : "", helpers,
 		                       ws_plural(helpers));
 	g_autofree char *cpu =
-	        ws_format_seconds(ws_time_cpu(&times->all_launchers) + ws_time_cpu(&times->all_helpers));
+	        ws_format_seconds(ws_time_cpu(&facts->launchers) + ws_time_cpu(&facts->helpers));
 	ws_screen_detail(screen->out, "Not counted above: %s, which used %s of CPU time.", who->str, cpu);
 }
 
 static void append_time(const struct screen *screen, const ws_overview *overview)
 {
-	if (!overview->times->all_working.threads)
+	if (!overview->facts->working.threads)
 		return;
 	g_string_append_c(screen->out, '\n');
 	append_states(screen, overview);
@@ -232,23 +227,14 @@ static void append_functions(const struct screen *screen, const ws_overview *ove
 		        ws_percent(overview->mpi_seconds, total));
 }
 
-static void add_unprobed(GPtrArray *lines, const ws_job *job)
+static void add_unprobed(GPtrArray *lines, const ws_facts *facts)
 {
-	const struct ws_process *first = NULL;
-	guint count = 0;
-	for (guint i = 0; i < job->processes->len; i++) {
-		const struct ws_process *process = job->processes->pdata[i];
-		if (!process->rank || !ws_run_attribute(job->run, process->id, WS_KEY_NO_PROBE))
-			continue;
-		first = first ? first : process;
-		count++;
-	}
-	if (!first)
+	if (!facts->unprobed)
 		return;
-	g_autofree char *more = count > 1 ? g_strdup_printf(" (and %u more)", count - 1) : g_strdup("");
-	g_ptr_array_add(lines,
-	                g_strdup_printf("no probe in %s%s: %s", first->name ? first->name : "a process", more,
-	                                ws_run_attribute(job->run, first->id, WS_KEY_NO_PROBE)));
+	g_autofree char *more =
+	        facts->unprobed > 1 ? g_strdup_printf(" (and %u more)", facts->unprobed - 1) : g_strdup("");
+	const char *name = facts->unprobed_name ? facts->unprobed_name : "a process";
+	g_ptr_array_add(lines, g_strdup_printf("no probe in %s%s: %s", name, more, facts->unprobed_reason));
 }
 
 static void add_sampling_gaps(GPtrArray *lines, const ws_overview *overview)
@@ -259,7 +245,7 @@ static void add_sampling_gaps(GPtrArray *lines, const ws_overview *overview)
 		        lines,
 		        g_strdup_printf("the outer callers of %.0f%% of samples, whose stacks were cut short",
 		                        ws_percent(sampling->cut_short, sampling->samples)));
-	double cpu = ws_time_cpu(&overview->times->all_working);
+	double cpu = ws_time_cpu(&overview->facts->working);
 	if (sampling->unattributed >= MAX(LEAST_GAP_SHARE * cpu, LEAST_UNATTRIBUTED_SECONDS)) {
 		g_autofree char *seconds = ws_format_seconds(sampling->unattributed);
 		g_ptr_array_add(
@@ -281,7 +267,7 @@ static void append_missing(const struct screen *screen, const ws_overview *overv
 		g_ptr_array_add(
 		        lines,
 		        g_strdup_printf("%u more: see missing.* in 'whyslow report attributes'", hidden));
-	add_unprobed(lines, screen->job);
+	add_unprobed(lines, overview->facts);
 	add_sampling_gaps(lines, overview);
 	if (lines->len == 0)
 		return;
@@ -297,22 +283,25 @@ static void append_next_step(const struct screen *screen)
 {
 	int64_t number = ws_run_number(screen->run);
 	g_autofree char *run = number ? g_strdup_printf(" %" PRId64, number) : g_strdup(" RUN");
+	bool has_detail = ws_run_has_detail(screen->run);
+	if (!has_detail)
+		ws_screen_heading(screen->out, WS_TONE_PLAIN,
+		                  "The run's detail was removed; its summaries remain.");
 	ws_screen_heading(
 	        screen->out, WS_TONE_PLAIN,
-	        "More: whyslow report functions%s (or time, timeline, ranks, paths, source), whyslow diagnose%s",
-	        run, run);
+	        "More: whyslow report functions%s (or time, %sranks, paths, source), whyslow diagnose%s", run,
+	        has_detail ? "timeline, " : "", run);
 }
 
 char *ws_summary_text(const ws_run *run, bool colour, GError **error)
 {
-	g_autoptr(ws_job) job = ws_job_new(run);
-	g_autoptr(ws_overview) overview = ws_overview_read(job, error);
+	g_autoptr(ws_overview) overview = ws_overview_read(run, error);
 	if (!overview)
 		return NULL;
 
-	struct screen screen = { .run = run, .job = job, .out = g_string_new(NULL), .colour = colour };
+	struct screen screen = { .run = run, .out = g_string_new(NULL), .colour = colour };
 	append_header(&screen);
-	ws_append_endings(screen.out, job, colour);
+	ws_append_endings(screen.out, run, overview->digest, colour);
 	append_shortfalls(&screen);
 	g_string_append_c(screen.out, '\n');
 	ws_diagnosis_append_text(overview->diagnosis, screen.out, true, colour);
@@ -326,15 +315,14 @@ char *ws_summary_text(const ws_run *run, bool colour, GError **error)
 
 char *ws_summary_diagnosis_text(const ws_run *run, double threshold, bool colour, GError **error)
 {
-	g_autoptr(ws_job) job = ws_job_new(run);
-	g_autoptr(ws_times) times = ws_times_read(job, NULL, error);
-	g_autoptr(ws_diagnosis) diagnosis = times ? ws_diagnose(job, times, threshold, error) : NULL;
-	if (!diagnosis)
+	g_autoptr(ws_digest) digest = ws_digest_of(run, error);
+	if (!digest)
 		return NULL;
+	g_autoptr(ws_diagnosis) diagnosis = ws_diagnose(run, digest, threshold);
 
-	struct screen screen = { .run = run, .job = job, .out = g_string_new(NULL), .colour = colour };
+	struct screen screen = { .run = run, .out = g_string_new(NULL), .colour = colour };
 	append_header(&screen);
-	ws_append_endings(screen.out, job, colour);
+	ws_append_endings(screen.out, run, digest, colour);
 	g_string_append_c(screen.out, '\n');
 	ws_diagnosis_append_text(diagnosis, screen.out, false, colour);
 	return g_string_free(screen.out, FALSE);

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "analyze/diagnose/diagnosis.h"
+#include "analyze/digest/digest.h"
 #include "analyze/summary.h"
 #include "cli/cli.h"
 #include "model/error.h"
@@ -78,7 +79,10 @@ int ws_command_diagnose(int argc, char **argv)
 	if (!parse_call(argc, argv, &call, &threshold, &error))
 		return ws_cli_fail(error);
 	g_autoptr(ws_store) store = ws_store_open(call.store, &error);
-	g_autoptr(ws_run) run = store ? ws_store_load(store, call.arguments[0], &error) : NULL;
+	if (!store)
+		return ws_cli_fail(error);
+	ws_store_set_reducer(store, &ws_digest_reducer);
+	g_autoptr(ws_run) run = ws_store_load(store, call.arguments[0], &error);
 	if (!run)
 		return ws_cli_fail(error);
 	return call.format == WS_FORMAT_TABLE ? print_text(run, threshold)

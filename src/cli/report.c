@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "analyze/digest/digest.h"
 #include "analyze/summary.h"
 #include "analyze/views/view.h"
 #include "cli/cli.h"
@@ -172,6 +173,7 @@ static ws_run *load_run(const ws_call *call, const char *reference, GError **err
 	g_autoptr(ws_store) store = ws_store_open(call->store, error);
 	if (!store)
 		return NULL;
+	ws_store_set_reducer(store, &ws_digest_reducer);
 	g_autoptr(GError) problem = NULL;
 	ws_run *run = ws_store_load(store, reference, &problem);
 	bool may_mean_view = reference && reference == call->arguments[0] && !g_ascii_isdigit(reference[0]);
@@ -219,8 +221,10 @@ int ws_command_report(int argc, char **argv)
 		return ws_cli_fail(error);
 	if (is_prose)
 		return print_summary(run);
+	if (options.for_text && !view->whole_in_text)
+		options.shown = TEXT_ROWS;
 	g_autoptr(ws_table) table = ws_view_table(view, run, &options, &error);
 	if (!table)
 		return ws_cli_fail(error);
-	return ws_cli_print(table, call.format, options.top || view->whole_in_text ? 0 : TEXT_ROWS);
+	return ws_cli_print(table, call.format, 0);
 }

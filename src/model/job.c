@@ -215,7 +215,7 @@ ws_job *ws_job_new(const ws_run *run)
 	ws_job *job = g_new(ws_job, 1);
 	*job = (ws_job){
 		.run = run,
-		.numbering = ws_numbering_of(run),
+		.numbering = ws_run_numbering(run) >= 0 ? ws_run_numbering(run) : ws_numbering_of(run),
 		.ranks = g_ptr_array_new_with_free_func(g_free),
 		.processes = g_ptr_array_new_with_free_func(g_free),
 		.threads = g_ptr_array_new_with_free_func(g_free),

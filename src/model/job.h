@@ -62,7 +62,8 @@ int ws_numbering_of(const ws_run *run);
 /** Whether @id is one of whyslow's own wrappers, or a thread of one. */
 bool ws_is_own(const ws_run *run, ws_id id);
 
-/** whyslow's own wrappers are left out, and their children go to their parents. */
+/** Of one part: see model/parts.h. whyslow's own wrappers are left out, and their children go to their
+ * parents. */
 ws_job *ws_job_new(const ws_run *run);
 void ws_job_free(ws_job *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ws_job, ws_job_free)

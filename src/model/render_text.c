@@ -280,8 +280,9 @@ void ws_render_text(const ws_table *table, const struct ws_text_style *style, FI
 		print_columns(columns, rows, style->colour, stream);
 	}
 
-	if (rows < all)
-		fprintf(stream, "(%zu more %s)\n", all - rows, all - rows == 1 ? "row" : "rows");
+	size_t more = all - rows + table->left_out;
+	if (more > 0)
+		fprintf(stream, "(%zu more %s)\n", more, more == 1 ? "row" : "rows");
 	if (all == 0 && table->notes->len == 0)
 		fputs("(no rows)\n", stream);
 	if (rows > 0 && table->notes->len > 0)

@@ -190,7 +190,8 @@ GPtrArray *ws_run_shortfalls(const ws_run *run)
 	char *open = describe_open_hosts(run);
 	if (open)
 		g_ptr_array_add(sentences, open);
-	if (ws_run_attribute(run, WS_RUN, WS_KEY_MISSING_PREFIX WS_SOURCE_DAMAGE))
-		g_ptr_array_add(sentences, g_strdup("Not all of its bundles could be read."));
+	const char *damage = ws_run_attribute(run, WS_RUN, WS_KEY_MISSING_PREFIX WS_SOURCE_DAMAGE);
+	if (damage)
+		g_ptr_array_add(sentences, g_strdup_printf("Not all could be read: %s.", damage));
 	return sentences;
 }

@@ -11,6 +11,7 @@ struct ws_run {
 	int64_t start;
 	int64_t end;
 	ws_roster *roster;
+	int numbering;
 	GStringChunk *strings;
 	GPtrArray *resources;
 	GHashTable *resources_by_id;
@@ -21,7 +22,9 @@ struct ws_run {
 ws_run *ws_run_new(const struct ws_detail *detail)
 {
 	ws_run *run = g_new0(ws_run, 1);
-	run->detail = *detail;
+	if (detail)
+		run->detail = *detail;
+	run->numbering = -1;
 	run->strings = g_string_chunk_new(4096);
 	run->resources = g_ptr_array_new_with_free_func(g_free);
 	run->resources_by_id = g_hash_table_new(NULL, NULL);
@@ -34,7 +37,9 @@ void ws_run_free(ws_run *run)
 {
 	if (!run)
 		return;
-	run->detail.free(run->detail.keeper);
+	if (run->detail.free)
+		run->detail.free(run->detail.keeper);
+	g_clear_pointer(&run->detail.digest, g_variant_unref);
 	ws_roster_free(run->roster);
 	g_string_chunk_free(run->strings);
 	g_ptr_array_unref(run->resources);
@@ -136,6 +141,52 @@ void ws_run_describe(ws_run *run, const ws_batch *batch)
 		add_resource(run, &g_array_index(batch->resources, struct ws_resource, i));
 	for (guint i = 0; i < batch->attributes->len; i++)
 		set_attribute(run, &g_array_index(batch->attributes, struct ws_attribute, i));
+}
+
+static void copy_attributes(const ws_run *run, ws_id resource, ws_batch *batch)
+{
+	const GPtrArray *owned = g_hash_table_lookup(run->attributes, GSIZE_TO_POINTER(resource));
+	for (guint i = 0; owned && i < owned->len; i++) {
+		const struct ws_attribute *attribute = owned->pdata[i];
+		if (attribute->link != WS_RUN)
+			ws_batch_link(batch, resource, attribute->key, attribute->link);
+		else
+			ws_batch_attribute(batch, resource, attribute->key, attribute->value);
+	}
+}
+
+void ws_run_copy_description(const ws_run *run, bool (*wanted)(const ws_run *run, ws_id id), ws_batch *batch)
+{
+	GHashTableIter metrics;
+	g_hash_table_iter_init(&metrics, run->metrics);
+	for (void *value; g_hash_table_iter_next(&metrics, NULL, &value);) {
+		const struct ws_metric *metric = value;
+		ws_batch_metric(batch, metric->name, metric->unit, metric->kind);
+	}
+	if (wanted(run, WS_RUN))
+		copy_attributes(run, WS_RUN, batch);
+	for (guint i = 0; i < run->resources->len; i++) {
+		const struct ws_resource *resource = run->resources->pdata[i];
+		if (!wanted(run, resource->id))
+			continue;
+		ws_batch_instance(batch, resource->parent, resource->type, resource->name, resource->target);
+		copy_attributes(run, resource->id, batch);
+	}
+}
+
+const struct ws_detail *ws_run_detail(const ws_run *run)
+{
+	return &run->detail;
+}
+
+int ws_run_numbering(const ws_run *run)
+{
+	return run->numbering;
+}
+
+void ws_run_set_numbering(ws_run *run, int numbering)
+{
+	run->numbering = numbering;
 }
 
 void ws_run_extend(ws_run *run, int64_t start, int64_t end)

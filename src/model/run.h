@@ -25,15 +25,32 @@ struct ws_visitor {
 	void *data;
 };
 
+/** How much of a part to read: see model/parts.h. */
+enum ws_depth {
+	WS_TOTALS, // It may have no more than its own resources, and its results summed over time without
+	           // profiles.
+	WS_DETAIL,
+};
+
+struct ws_part;
+
 /** Where a run's detail is kept. visit() may pass on more rows than @selection asks for. */
 struct ws_detail {
 	gboolean (*visit)(void *keeper, const struct ws_selection *selection,
 	                  const struct ws_visitor *visitor, GError **error);
 	GDestroyNotify free;
 	void *keeper;
+
+	// Only where the run is kept in parts.
+	const GPtrArray *parts; // struct ws_part
+	ws_run *(*open)(void *keeper, const struct ws_part *part, enum ws_depth depth, GError **error);
+	GVariant *digest; // What a struct ws_reducer made of them all; may be NULL.
 };
 
-/** An empty run that owns @detail's keeper. Fill it with ws_run_describe() and ws_run_extend(). */
+/**
+ * An empty run that owns @detail's keeper and digest; with NULL, it can't be visited. Fill it with
+ * ws_run_describe() and ws_run_extend().
+ */
 ws_run *ws_run_new(const struct ws_detail *detail);
 
 /** A run of one batch whose times are taken as UTC. Takes @batch over. */
@@ -44,6 +61,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ws_run, ws_run_free)
 
 /** Copy in @batch's metrics, resources and attributes. */
 void ws_run_describe(ws_run *run, const ws_batch *batch);
+
+/** Add to @batch the run's metrics, and the resources (WS_RUN too) that @wanted passes, with their
+ * attributes. */
+void ws_run_copy_description(const ws_run *run, bool (*wanted)(const ws_run *run, ws_id id), ws_batch *batch);
+
+const struct ws_detail *ws_run_detail(const ws_run *run);
+
+/** The numbering of ranks that the whole has chosen for a part (see model/job.h); else -1. */
+int ws_run_numbering(const ws_run *run);
+void ws_run_set_numbering(ws_run *run, int numbering);
 
 /** Widen the run's span to include [start, end]. */
 void ws_run_extend(ws_run *run, int64_t start, int64_t end);
@@ -70,7 +97,7 @@ GPtrArray *ws_run_resources(const ws_run *run, const char *type);
 /** The attributes of @resource, as struct ws_attribute *, by key. Free the array. */
 GPtrArray *ws_run_attributes(const ws_run *run, ws_id resource);
 
-/** See model/roster.h. The run owns it. */
+/** See model/roster.h. The run owns it. A part has none, nor can it tell if it is complete. */
 const struct ws_roster *ws_run_roster(const ws_run *run);
 void ws_run_set_roster(ws_run *run, struct ws_roster *roster);
 

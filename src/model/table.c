@@ -1,6 +1,6 @@
 #include "model/table.h"
 
-#include <math.h>
+#include <string.h>
 
 ws_table *ws_table_new(void)
 {
@@ -78,37 +78,63 @@ const struct ws_cell *ws_table_cell(const ws_table *table, size_t row, size_t co
 
 struct sort_key {
 	int column;
-	bool is_integer;
+	enum ws_column_type type;
+	bool descending;
 };
 
-static long double sort_value(const struct ws_cell *row, const struct sort_key *key)
+static int compare_cells(const struct ws_cell *a, const struct ws_cell *b, enum ws_column_type type)
 {
-	const struct ws_cell *cell = &row[key->column];
-	if (!cell->known)
-		return -INFINITY;
-	return key->is_integer ? (long double)cell->integer : cell->number;
+	if (type == WS_TEXT || type == WS_LIST)
+		return strcmp(a->text, b->text);
+	if (type == WS_INTEGER || type == WS_TIME)
+		return (a->integer > b->integer) - (a->integer < b->integer);
+	return (a->number > b->number) - (a->number < b->number);
 }
 
-static int compare_rows(const void *left, const void *right, void *key)
+static int compare_rows(const void *left, const void *right, void *data)
 {
-	long double a = sort_value(left, key);
-	long double b = sort_value(right, key);
-	return (a < b) - (a > b);
+	const GArray *keys = data;
+	for (guint i = 0; i < keys->len; i++) {
+		const struct sort_key *key = &g_array_index(keys, struct sort_key, i);
+		const struct ws_cell *a = (const struct ws_cell *)left + key->column;
+		const struct ws_cell *b = (const struct ws_cell *)right + key->column;
+		if (a->known != b->known)
+			return a->known ? -1 : 1;
+		int order = a->known ? compare_cells(a, b, key->type) : 0;
+		if (order)
+			return key->descending ? -order : order;
+	}
+	return 0;
 }
 
-void ws_table_sort_descending(ws_table *table, const char *column)
+void ws_table_sort(ws_table *table, const char *const *columns)
 {
-	struct sort_key key = { .column = ws_table_find_column(table, column) };
-	g_assert(key.column >= 0);
-	enum ws_column_type type = column_type(table, key.column);
-	key.is_integer = type == WS_INTEGER || type == WS_TIME;
+	g_autoptr(GArray) keys = g_array_new(FALSE, FALSE, sizeof(struct sort_key));
+	for (; *columns; columns++) {
+		struct sort_key key = { .descending = **columns == '-' };
+		key.column = ws_table_find_column(table, *columns + key.descending);
+		if (key.column < 0)
+			continue;
+		key.type = column_type(table, key.column);
+		g_array_append_val(keys, key);
+	}
 	size_t row_size = table->columns->len * sizeof(struct ws_cell);
 	if (ws_table_rows(table) > 1)
 		g_qsort_with_data(table->cells->data, (int)ws_table_rows(table), row_size, compare_rows,
-		                  &key);
+		                  keys);
 }
 
 void ws_table_truncate(ws_table *table, size_t rows)
 {
-	g_array_set_size(table->cells, MIN(rows, ws_table_rows(table)) * table->columns->len);
+	if (rows >= ws_table_rows(table))
+		return;
+	table->left_out += ws_table_rows(table) - rows;
+	g_array_set_size(table->cells, rows * table->columns->len);
+}
+
+void ws_table_show_column(ws_table *table, const char *column, bool shown)
+{
+	int index = ws_table_find_column(table, column);
+	g_assert(index >= 0);
+	g_array_index(table->columns, struct ws_column, index).data_only = !shown;
 }

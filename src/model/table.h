@@ -57,6 +57,7 @@ typedef struct ws_table {
 	GArray *columns;  // struct ws_column
 	GArray *cells;    // struct ws_cell, row by row
 	GPtrArray *notes; // char *: what a reader must know, such as what is missing
+	size_t left_out;  // Rows beyond these, which text only counts.
 	GStringChunk *strings;
 } ws_table;
 
@@ -79,8 +80,14 @@ int ws_table_find_column(const ws_table *table, const char *name);
 
 const struct ws_cell *ws_table_cell(const ws_table *table, size_t row, size_t column);
 
-/** Sort by a numeric column, the largest first and unknown last. Equal rows keep their order. */
-void ws_table_sort_descending(ws_table *table, const char *column);
+/**
+ * Sort by the @columns named, ending with NULL: ascending, or descending after a "-". Unknown goes last, and
+ * equal rows keep their order. Columns that the table doesn't have are passed over.
+ */
+void ws_table_sort(ws_table *table, const char *const *columns);
 
-/** Keep only the first @rows. */
+/** Keep only the first @rows, and count the others as left out. */
 void ws_table_truncate(ws_table *table, size_t rows);
+
+/** Have text show @column, or not. */
+void ws_table_show_column(ws_table *table, const char *column, bool shown);

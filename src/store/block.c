@@ -38,6 +38,7 @@ gboolean ws_block_write(const struct ws_block *block, const GByteArray *columns,
 	ws_put_unsigned(body, block->kind);
 	ws_put_signed(body, block->place.begun);
 	ws_put_fixed(body, block->place.writer, sizeof(uint64_t));
+	ws_put_fixed(body, block->place.host, sizeof(uint64_t));
 	ws_put_unsigned(body, block->place.number);
 	ws_put_unsigned(body, block->ends_batch);
 	ws_put_unsigned(body, block->rows);
@@ -97,6 +98,7 @@ bool ws_block_parse(const uint8_t *bytes, size_t size, struct ws_block *block)
 
 	block->place.begun = ws_take_signed(&cursor);
 	block->place.writer = ws_take_fixed(&cursor, sizeof(uint64_t));
+	block->place.host = ws_take_fixed(&cursor, sizeof(uint64_t));
 	block->place.number = ws_take_unsigned(&cursor);
 	block->ends_batch = ws_take_unsigned(&cursor);
 	block->rows = ws_take_unsigned(&cursor);

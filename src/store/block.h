@@ -24,10 +24,17 @@ enum ws_block_kind {
 	WS_BLOCK_KINDS,
 };
 
+/** Whether blocks of @kind make up a run's description, which is held in memory. */
+static inline bool ws_block_describes(enum ws_block_kind kind)
+{
+	return kind == WS_BLOCK_METRICS || kind == WS_BLOCK_RESOURCES || kind == WS_BLOCK_ATTRIBUTES;
+}
+
 /** Where a block stands among a run's. A repeated place is a repeated block; a gap is a lost one. */
 struct ws_block_place {
 	int64_t begun;   // When its journal was started, in UTC.
 	uint64_t writer; // Random, for each journal.
+	uint64_t host;   // The id of the first host in its journal's first batch, or 0.
 	uint64_t number; // From 0, through all of the writer's bundles.
 };
 

@@ -1,5 +1,6 @@
 #include "store/bundle.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "model/error.h"
@@ -59,12 +60,12 @@ static off_t find_marker(int fd, off_t offset, off_t file_size)
 	return file_size;
 }
 
-/** False if a read fails. */
-static bool scan_blocks(int fd, ws_block_found found, void *data, struct ws_bundle_state *state)
+/** Stops after @most blocks. False if a read fails. */
+static bool scan_blocks(int fd, size_t most, ws_block_found found, void *data, struct ws_bundle_state *state)
 {
 	g_autoptr(GByteArray) buffer = g_byte_array_new();
 	off_t offset = WS_BUNDLE_HEADER_SIZE;
-	while (offset < state->size) {
+	while (offset < state->size && most > 0) {
 		struct ws_block block;
 		ssize_t size = read_block(fd, offset, state->size, buffer, &block);
 		if (size < 0)
@@ -74,6 +75,7 @@ static bool scan_blocks(int fd, ws_block_found found, void *data, struct ws_bund
 			if (!state->is_closed)
 				found(&block, offset, size, data);
 			offset += size;
+			most--;
 			continue;
 		}
 
@@ -88,8 +90,19 @@ static bool scan_blocks(int fd, ws_block_found found, void *data, struct ws_bund
 	return true;
 }
 
-gboolean ws_bundle_scan(int fd, const char *path, ws_block_found found, void *data,
-                        struct ws_bundle_state *state, GError **error)
+gboolean ws_bundle_check_version(const uint8_t header[WS_BUNDLE_HEADER_SIZE], const char *path,
+                                 GError **error)
+{
+	uint32_t version = parse_header(header);
+	if (version <= WS_BUNDLE_VERSION)
+		return TRUE;
+	return ws_fail(error, WS_ERROR_FORMAT,
+	               "%s is in bundle format %u, and this whyslow reads up to %d; use a newer whyslow",
+	               path, version, WS_BUNDLE_VERSION);
+}
+
+static gboolean scan(int fd, const char *path, size_t most, ws_block_found found, void *data,
+                     struct ws_bundle_state *state, GError **error)
 {
 	*state = (struct ws_bundle_state){ 0 };
 	struct stat status;
@@ -97,17 +110,36 @@ gboolean ws_bundle_scan(int fd, const char *path, ws_block_found found, void *da
 	if (fstat(fd, &status) != 0 || ws_read_at(fd, header, sizeof(header), 0) < 0)
 		return ws_fail_errno(error, "can't read %s", path);
 
-	uint32_t version = parse_header(header);
-	if (version > WS_BUNDLE_VERSION)
-		return ws_fail(
-		        error, WS_ERROR_FORMAT,
-		        "%s is in bundle format %u, and this whyslow reads up to %d; use a newer whyslow",
-		        path, version, WS_BUNDLE_VERSION);
+	if (!ws_bundle_check_version(header, path, error))
+		return FALSE;
 	state->size = status.st_size;
-	state->has_header = version != 0;
-	if (!scan_blocks(fd, found, data, state))
+	state->has_header = parse_header(header) != 0;
+	if (!scan_blocks(fd, most, found, data, state))
 		return ws_fail_errno(error, "can't read %s", path);
 	return TRUE;
+}
+
+gboolean ws_bundle_scan(int fd, const char *path, ws_block_found found, void *data,
+                        struct ws_bundle_state *state, GError **error)
+{
+	return scan(fd, path, SIZE_MAX, found, data, state, error);
+}
+
+static void note_place(const struct ws_block *block, G_GNUC_UNUSED off_t offset, G_GNUC_UNUSED size_t size,
+                       void *data)
+{
+	struct ws_block_place *place = data;
+	*place = block->place;
+}
+
+gboolean ws_bundle_peek(const char *path, struct ws_block_place *place, GError **error)
+{
+	*place = (struct ws_block_place){ 0 };
+	g_auto(ws_fd) fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (fd < 0)
+		return ws_fail_errno(error, "can't read %s", path);
+	struct ws_bundle_state state;
+	return scan(fd, path, 1, note_place, place, &state, error);
 }
 
 char *ws_bundle_describe_damage(const struct ws_bundle_state *state)

@@ -31,3 +31,10 @@ gboolean ws_bundle_scan(int fd, const char *path, ws_block_found found, void *da
 
 /** What is wrong with a bundle, as words to follow its name, or NULL. */
 char *ws_bundle_describe_damage(const struct ws_bundle_state *state);
+
+/** The place of the first whole block in the bundle at @path; all 0 if it has none. Fails as a scan does. */
+gboolean ws_bundle_peek(const char *path, struct ws_block_place *place, GError **error);
+
+/** Fails if @header, of the file @path, is whole and states a newer format. */
+gboolean ws_bundle_check_version(const uint8_t header[WS_BUNDLE_HEADER_SIZE], const char *path,
+                                 GError **error);

@@ -4,15 +4,17 @@
 
 #include "model/error.h"
 #include "store/files.h"
-#include "store/folder.h"
 #include "store/layout.h"
+#include "store/loading.h"
 
 // How many runs a job's end may be kept waiting for.
 #define MOST_CAUGHT_UP 16
+#define LARGEST_CAUGHT_UP (1 << 20) // Bytes of one run's bundles.
 
 struct update {
 	const char *store;
 	const struct ws_index *index;
+	const struct ws_reducer *reducer;
 	ws_catalog *catalog;
 	GHashTable *indexed;      // Folder name to ws_entry. After the scan, those that are left have gone.
 	int64_t highest_left_out; // The highest number among the runs that are left for the next command.
@@ -50,12 +52,12 @@ static gboolean read_index(struct update *update, const struct ws_index_wants *w
 }
 
 /** @indexed if the folder called @name is as it says, else a new entry; NULL if there is no run there. */
-static ws_entry *current_entry(const char *store, const char *name, ws_entry *indexed)
+static ws_entry *current_entry(const struct update *update, const char *name, ws_entry *indexed)
 {
-	g_autofree char *path = ws_layout_run(store, name);
+	g_autofree char *path = ws_layout_run(update->store, name);
 	g_autoptr(GError) problem = NULL;
 	g_autoptr(ws_folder) folder = ws_folder_list(path, &problem);
-	if (folder && folder->bundles->len == 0)
+	if (folder && ws_folder_is_empty(folder))
 		return NULL;
 	if (folder && indexed && g_str_equal(folder->contents, indexed->contents))
 		return indexed;
@@ -64,9 +66,10 @@ static ws_entry *current_entry(const char *store, const char *name, ws_entry *in
 	entry->number = ws_folder_number(path);
 	if (folder) {
 		entry->contents = g_strdup(folder->contents);
-		entry->moment = folder->modified;
+		entry->moment = folder->oldest;
 	}
-	g_autoptr(ws_run) run = folder ? ws_folder_load(folder, &problem) : NULL;
+	g_autoptr(ws_run) run =
+	        folder ? ws_folder_load(folder, update->reducer, WS_SAVE_CACHE, &problem) : NULL;
 	if (run)
 		ws_entry_describe(entry, run);
 	else
@@ -92,6 +95,13 @@ static guint count_unindexed(const struct update *update, const GPtrArray *names
 	return count;
 }
 
+static bool is_large(const struct update *update, const char *name)
+{
+	g_autofree char *path = ws_layout_run(update->store, name);
+	g_autoptr(ws_folder) folder = ws_folder_list(path, NULL);
+	return folder && folder->size > LARGEST_CAUGHT_UP;
+}
+
 static void leave_out(struct update *update, const char *name)
 {
 	g_autofree char *path = ws_layout_run(update->store, name);
@@ -107,11 +117,11 @@ static void scan_folders(struct update *update, GDir *runs, const char *just_end
 		const char *name = names->pdata[i];
 		bool can_wait = just_ended && !g_str_equal(name, just_ended);
 		ws_entry *indexed = g_hash_table_lookup(update->indexed, name);
-		if (can_wait && !indexed && is_far_behind) {
+		if (can_wait && !indexed && (is_far_behind || is_large(update, name))) {
 			leave_out(update, name);
 			continue;
 		}
-		ws_entry *entry = can_wait && indexed ? indexed : current_entry(update->store, name, indexed);
+		ws_entry *entry = can_wait && indexed ? indexed : current_entry(update, name, indexed);
 		if (!entry)
 			continue;
 		if (entry == indexed)
@@ -151,8 +161,7 @@ static GHashTable *withdraw_repeated_numbers(const struct update *update)
 		    g_hash_table_lookup(holders, GSIZE_TO_POINTER(entry->number)) == entry)
 			continue;
 		// What the index gave has only some attributes, so it can't be written back as it is.
-		ws_entry *whole =
-		        entry->is_indexed ? current_entry(update->store, entry->folder, NULL) : NULL;
+		ws_entry *whole = entry->is_indexed ? current_entry(update, entry->folder, NULL) : NULL;
 		if (whole) {
 			ws_entry_free(entry);
 			entries->pdata[i] = entry = whole;
@@ -259,7 +268,11 @@ ws_catalog *ws_catalog_read(const char *store, const struct ws_index *index,
 
 	g_autoptr(GHashTable) indexed =
 	        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)ws_entry_free);
-	struct update update = { .store = store, .index = index, .catalog = catalog, .indexed = indexed };
+	struct update update = { .store = store,
+		                 .index = index,
+		                 .reducer = request->reducer,
+		                 .catalog = catalog,
+		                 .indexed = indexed };
 	if (!read_index(&update, &request->wants, error))
 		return NULL;
 	scan_folders(&update, runs, request->just_ended);

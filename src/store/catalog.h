@@ -1,5 +1,6 @@
 // store/catalog.h: a store's runs as they are now: the index, checked against the folders.
 #pragma once
+#include "model/parts.h"
 #include "store/index.h"
 
 typedef struct ws_catalog {
@@ -9,9 +10,10 @@ typedef struct ws_catalog {
 
 struct ws_catalog_request {
 	struct ws_index_wants wants;
+	const struct ws_reducer *reducer; // May be NULL.
 
 	// The folder of a run that has just ended, or NULL. Its job is waiting, so the index's word is taken
-	// for the runs that it has, and if it lacks many others, they are left for the next command.
+	// for the runs that it has, and others are left, if they are many or large, for the next command.
 	const char *just_ended;
 };
 

@@ -5,6 +5,7 @@
 #include <ftw.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "model/error.h"
 
@@ -97,6 +98,29 @@ gboolean ws_replace_file(const char *path, const void *bytes, size_t size, GErro
 	g_auto(ws_draft) draft = { 0 };
 	return ws_draft_begin(&draft, path, error) && ws_draft_add(&draft, bytes, size, error) &&
 	       ws_draft_publish(&draft, error);
+}
+
+gboolean ws_replace_file_durably(const char *path, const void *bytes, size_t size, GError **error)
+{
+	g_auto(ws_draft) draft = { 0 };
+	return ws_draft_begin(&draft, path, error) && ws_draft_add(&draft, bytes, size, error) &&
+	       ws_draft_sync(&draft, error) && ws_draft_publish(&draft, error);
+}
+
+int64_t ws_tree_size(const char *path)
+{
+	struct stat status;
+	if (lstat(path, &status) != 0)
+		return 0;
+	if (!S_ISDIR(status.st_mode))
+		return status.st_size;
+	int64_t size = 0;
+	g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+	for (const char *name; folder && (name = g_dir_read_name(folder));) {
+		g_autofree char *inside = g_build_filename(path, name, NULL);
+		size += ws_tree_size(inside);
+	}
+	return size;
 }
 
 gint64 ws_read_number(const char *path)

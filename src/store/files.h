@@ -2,6 +2,7 @@
 #pragma once
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 #include <unistd.h>
 
@@ -39,6 +40,12 @@ void ws_sync_folder(const char *path);
 
 /** Write a whole file by way of a draft, without forcing it to disk. */
 gboolean ws_replace_file(const char *path, const void *bytes, size_t size, GError **error);
+
+/** The same, forcing its content to disk first. */
+gboolean ws_replace_file_durably(const char *path, const void *bytes, size_t size, GError **error);
+
+/** The bytes in the files under @path, as far as they can be seen. */
+int64_t ws_tree_size(const char *path);
 
 /** The positive number that the file at @path holds, or 0. */
 gint64 ws_read_number(const char *path);

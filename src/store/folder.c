@@ -10,7 +10,6 @@
 #include "store/bundle.h"
 #include "store/files.h"
 #include "store/layout.h"
-#include "store/reader.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DIR, closedir)
 
@@ -19,7 +18,8 @@ void ws_folder_free(ws_folder *folder)
 	if (!folder)
 		return;
 	g_free(folder->path);
-	g_ptr_array_unref(folder->bundles);
+	g_array_unref(folder->bundles);
+	g_free(folder->listing);
 	g_free(folder->tag_changes);
 	g_free(folder->contents);
 	g_free(folder);
@@ -36,7 +36,41 @@ static gboolean read_tag_changes(const char *folder, char **changes, GError **er
 	return !g_file_test(path, G_FILE_TEST_EXISTS) || g_file_get_contents(path, changes, NULL, error);
 }
 
-static gboolean list_files(ws_folder *folder, GString *contents, GError **error)
+static void clear_file(void *data)
+{
+	struct ws_folder_file *file = data;
+	g_free(file->name);
+}
+
+void ws_folder_file_describe(const struct ws_folder_file *file, GString *listing)
+{
+	g_string_append_printf(listing, "%s %" PRId64 " %" PRId64 "\n", file->name, file->size,
+	                       file->modified);
+}
+
+static struct ws_folder_file file_of(const char *name, const struct stat *status)
+{
+	return (struct ws_folder_file){
+		.name = (char *)name,
+		.size = status->st_size,
+		.modified =
+		        (int64_t)((uint64_t)status->st_mtim.tv_sec * WS_NS_PER_S + status->st_mtim.tv_nsec),
+	};
+}
+
+static gboolean list_kept(ws_folder *folder, GString *listing, GError **error)
+{
+	g_autofree char *path = ws_layout_summary(folder->path, WS_RUN_KEPT, WS_SUMMARY_OF_RUN);
+	struct stat status;
+	if (stat(path, &status) != 0)
+		return errno == ENOENT || ws_fail_errno(error, "can't read %s", path);
+	folder->kept = true;
+	struct ws_folder_file file = file_of(WS_RUN_KEPT, &status);
+	ws_folder_file_describe(&file, listing);
+	return TRUE;
+}
+
+static gboolean list_files(ws_folder *folder, GString *listing, GError **error)
 {
 	g_autoptr(DIR) stream = opendir(folder->path);
 	if (!stream)
@@ -45,8 +79,10 @@ static gboolean list_files(ws_folder *folder, GString *contents, GError **error)
 
 	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
 	bool has_tags = false;
+	bool has_kept = false;
 	for (const struct dirent *file; (file = readdir(stream));) {
 		has_tags |= g_str_equal(file->d_name, WS_RUN_TAGS);
+		has_kept |= g_str_equal(file->d_name, WS_RUN_KEPT);
 		if (file->d_name[0] != '.' && g_str_has_suffix(file->d_name, WS_BUNDLE_SUFFIX))
 			g_ptr_array_add(names, g_strdup(file->d_name));
 	}
@@ -57,13 +93,15 @@ static gboolean list_files(ws_folder *folder, GString *contents, GError **error)
 		struct stat status;
 		if (fstatat(dirfd(stream), name, &status, 0) != 0)
 			return ws_fail_errno(error, "can't read %s/%s", folder->path, name);
-		int64_t modified =
-		        (int64_t)((uint64_t)status.st_mtim.tv_sec * WS_NS_PER_S + status.st_mtim.tv_nsec);
-		folder->modified = i == 0 ? modified : MIN(folder->modified, modified);
-		g_string_append_printf(contents, "%s %jd %" PRId64 "\n", name, (intmax_t)status.st_size,
-		                       modified);
-		g_ptr_array_add(folder->bundles, g_build_filename(folder->path, name, NULL));
+		struct ws_folder_file file = file_of(g_strdup(name), &status);
+		folder->oldest = i == 0 ? file.modified : MIN(folder->oldest, file.modified);
+		folder->newest = MAX(folder->newest, file.modified);
+		folder->size += file.size;
+		ws_folder_file_describe(&file, listing);
+		g_array_append_val(folder->bundles, file);
 	}
+	if (has_kept && !list_kept(folder, listing, error))
+		return FALSE;
 	return !has_tags || read_tag_changes(folder->path, &folder->tag_changes, error);
 }
 
@@ -71,21 +109,25 @@ ws_folder *ws_folder_list(const char *path, GError **error)
 {
 	g_autoptr(ws_folder) folder = g_new0(ws_folder, 1);
 	folder->path = g_strdup(path);
-	folder->bundles = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GString) contents = g_string_new(NULL);
-	if (!list_files(folder, contents, error))
+	folder->bundles = g_array_new(FALSE, FALSE, sizeof(struct ws_folder_file));
+	g_array_set_clear_func(folder->bundles, clear_file);
+	g_autoptr(GString) listing = g_string_new(NULL);
+	if (!list_files(folder, listing, error))
 		return NULL;
+	folder->listing = g_compute_checksum_for_string(G_CHECKSUM_MD5, listing->str, -1);
 
 	// The tags' text rather than their time: two changes can fall in one tick of the file system's clock.
-	folder->contents = g_strconcat(contents->str, folder->tag_changes, NULL);
+	folder->contents = g_strconcat(folder->listing, folder->tag_changes, NULL);
 	return g_steal_pointer(&folder);
 }
 
 /** The tags file has a change on each line, %-escaped. The last about a key stands. */
-static void apply_tag_changes(ws_run *run, const char *changes)
+void ws_folder_apply_tags(const ws_folder *folder, ws_run *run)
 {
+	if (!folder->tag_changes)
+		return;
 	g_autoptr(ws_batch) batch = ws_batch_new();
-	g_auto(GStrv) lines = g_strsplit(changes, "\n", -1);
+	g_auto(GStrv) lines = g_strsplit(folder->tag_changes, "\n", -1);
 	for (char **line = lines; *line; line++) {
 		g_autofree char *change = g_uri_unescape_string(*line, NULL);
 		if (!change || !*change)
@@ -97,16 +139,9 @@ static void apply_tag_changes(ws_run *run, const char *changes)
 	ws_run_describe(run, batch);
 }
 
-ws_run *ws_folder_load(const ws_folder *folder, GError **error)
+bool ws_folder_is_empty(const ws_folder *folder)
 {
-	if (folder->bundles->len == 0) {
-		ws_fail(error, WS_ERROR_NOT_FOUND, "there are no bundles in %s", folder->path);
-		return NULL;
-	}
-	ws_run *run = ws_read_bundles(folder->bundles, error);
-	if (run && folder->tag_changes)
-		apply_tag_changes(run, folder->tag_changes);
-	return run;
+	return folder->bundles->len == 0 && !folder->kept;
 }
 
 int64_t ws_folder_number(const char *path)

@@ -2,12 +2,25 @@
 #pragma once
 #include "model/run.h"
 
+struct ws_folder_file {
+	char *name;
+	int64_t size;
+	int64_t modified; // In UTC.
+};
+
+/** Append a line that changes whenever @file does. */
+void ws_folder_file_describe(const struct ws_folder_file *file, GString *listing);
+
 typedef struct ws_folder {
 	char *path;
-	GPtrArray *bundles; // Their paths, sorted. Empty until the first is delivered.
-	char *tag_changes;  // The text of the tags file, or NULL.
-	char *contents;     // Text that changes whenever a bundle or a tag does.
-	int64_t modified;   // Of the oldest bundle, in UTC.
+	GArray *bundles;   // struct ws_folder_file, by name
+	bool kept;         // Some detail was removed, and a summary kept in its place.
+	char *tag_changes; // The text of the tags file, or NULL.
+	char *listing;     // A hash that changes whenever a bundle or the kept summary does.
+	char *contents;    // Text that changes with that, and whenever a tag does.
+	int64_t size;      // Of the bundles.
+	int64_t oldest;    // When a bundle was modified, in UTC; both 0 if there is none.
+	int64_t newest;
 } ws_folder;
 
 /** See what is in the folder at @path, without opening a bundle. One that isn't there is empty. */
@@ -15,8 +28,11 @@ ws_folder *ws_folder_list(const char *path, GError **error);
 void ws_folder_free(ws_folder *folder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ws_folder, ws_folder_free)
 
-/** The run in @folder, with its current tags and without a number. */
-ws_run *ws_folder_load(const ws_folder *folder, GError **error);
+/** Whether it holds no run: nothing has been delivered yet. */
+bool ws_folder_is_empty(const ws_folder *folder);
+
+/** Bring @run's tags up to date. */
+void ws_folder_apply_tags(const ws_folder *folder, ws_run *run);
 
 /** The number of the run at @path; 0 if it has none yet. */
 int64_t ws_folder_number(const char *path);

@@ -6,6 +6,7 @@
 #include <sys/random.h>
 
 #include "model/error.h"
+#include "model/names.h"
 #include "store/bundle.h"
 #include "store/codec.h"
 #include "store/files.h"
@@ -109,10 +110,22 @@ static gboolean cut_to(ws_journal *journal, off_t size, GError **error)
 	return TRUE;
 }
 
+static ws_id first_host(const ws_batch *batch)
+{
+	for (guint i = 0; i < batch->resources->len; i++) {
+		const struct ws_resource *resource = &g_array_index(batch->resources, struct ws_resource, i);
+		if (g_str_equal(resource->type, WS_HOST))
+			return resource->id;
+	}
+	return WS_RUN;
+}
+
 gboolean ws_journal_append(ws_journal *journal, const ws_batch *batch, GError **error)
 {
 	g_autoptr(GByteArray) blocks = g_byte_array_new();
 	struct ws_block_place next = journal->next;
+	if (next.number == 0)
+		next.host = first_host(batch);
 	if (!ws_encode_batch(batch, offset_to_utc(journal, batch), &next, blocks, error))
 		return FALSE;
 	if (!ws_write_at(journal->fd, blocks->data, blocks->len, journal->size)) {

@@ -20,7 +20,10 @@ ws_journal *ws_journal_new(const char *folder, const char *store, const char *ke
 void ws_journal_free(ws_journal *journal);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ws_journal, ws_journal_free)
 
-/** Append @batch, whole or not at all. Once this returns, killing the process doesn't lose it. */
+/**
+ * Append @batch, whole or not at all. Once this returns, killing the process doesn't lose it. The first batch
+ * should have the recorder's host among its resources, since readers take a run host by host.
+ */
 gboolean ws_journal_append(ws_journal *journal, const ws_batch *batch, GError **error);
 
 /** The bytes that are waiting for delivery. */

@@ -46,6 +46,16 @@ char *ws_layout_run(const char *store, const char *name)
 	return g_build_filename(store, WS_STORE_RUNS, name, NULL);
 }
 
+char *ws_layout_summary(const char *run, const char *shelf, const char *name)
+{
+	return g_strdup_printf("%s/%s/%s.summary", run, shelf, name);
+}
+
+char *ws_layout_totals(const char *run, const char *shelf, const char *name)
+{
+	return g_strdup_printf("%s/%s/%s.totals", run, shelf, name);
+}
+
 static gboolean make_folder(const char *path, mode_t mode, GError **error)
 {
 	if (mkdir(path, mode) != 0 && errno != EEXIST)

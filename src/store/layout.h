@@ -10,6 +10,15 @@
 // In a run's folder, beside its bundles.
 #define WS_RUN_NUMBER "number"
 #define WS_RUN_TAGS "tags"
+#define WS_RUN_CACHE "cache" // Summaries and totals that can be made again.
+#define WS_RUN_KEPT "kept"   // Those of the nodes whose bundles were removed.
+
+// In each of those two, beside the files of single nodes, which are named by their stamps.
+#define WS_SUMMARY_OF_RUN "run"
+
+/** The paths of a summary and of a node's totals, in the folder @shelf (cache or kept) of the run at @run. */
+char *ws_layout_summary(const char *run, const char *shelf, const char *name);
+char *ws_layout_totals(const char *run, const char *shelf, const char *name);
 
 /** Any @text as a file name of its own: never hidden, never a path, and short enough to be added to. */
 char *ws_layout_name(const char *text);

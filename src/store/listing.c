@@ -191,8 +191,7 @@ static void add_runs(ws_table *table, const ws_catalog *catalog, const GPtrArray
 			ws_table_add_cells(table, row, COLUMNS);
 			any_unnumbered |= entry->number == 0;
 			if (entry->missing_ranks && *entry->missing_ranks)
-				g_array_index(table->columns, struct ws_column, MISSING_RANKS).data_only =
-				        false;
+				ws_table_show_column(table, columns[MISSING_RANKS].name, true);
 		}
 	}
 
@@ -209,8 +208,8 @@ static void add_runs(ws_table *table, const ws_catalog *catalog, const GPtrArray
 		ws_table_add_note(table, "No run matches, of %u.", catalog->entries->len);
 }
 
-ws_table *ws_list_runs(const char *store, const struct ws_index *index, const char *const *conditions,
-                       GError **error)
+ws_table *ws_list_runs(const char *store, const struct ws_index *index, const struct ws_reducer *reducer,
+                       const char *const *conditions, GError **error)
 {
 	g_autoptr(GPtrArray) parsed = parse_conditions(conditions, error);
 	if (!parsed)
@@ -223,8 +222,9 @@ ws_table *ws_list_runs(const char *store, const struct ws_index *index, const ch
 		g_ptr_array_add(keys, ((ws_condition *)parsed->pdata[i])->key);
 	g_ptr_array_add(keys, NULL);
 
-	struct ws_catalog_request request = { .wants = { .attributes = (const char *const *)keys->pdata,
-		                                         .tags = true } };
+	struct ws_catalog_request request = {
+		.wants = { .attributes = (const char *const *)keys->pdata, .tags = true }, .reducer = reducer
+	};
 	g_autoptr(ws_catalog) catalog = ws_catalog_read(store, index, &request, error);
 	if (!catalog)
 		return NULL;

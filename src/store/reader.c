@@ -222,8 +222,7 @@ static gboolean read_description(ws_run *run, const struct bundles *bundles, GEr
 	struct ws_row_sink sink = { .description = description };
 	for (guint i = 0; i < bundles->blocks->len; i++) {
 		const struct known_block *block = &g_array_index(bundles->blocks, struct known_block, i);
-		if (block->kind != WS_BLOCK_METRICS && block->kind != WS_BLOCK_RESOURCES &&
-		    block->kind != WS_BLOCK_ATTRIBUTES)
+		if (!ws_block_describes(block->kind))
 			continue;
 		if (!read_block(&reader, block, &sink, error))
 			return FALSE;
@@ -281,8 +280,6 @@ static ws_run *read_run(const char *const *paths, size_t count, bool must_be_bun
 	if (!read_description(run, bundles, error) || !ws_run_visit(run, &wall, &span, error))
 		return NULL;
 	report_damage(run, bundles->damage);
-	g_autoptr(ws_job) job = ws_job_new(run);
-	ws_run_conclude(run, ws_roster_of(job));
 	return g_steal_pointer(&run);
 }
 
@@ -293,5 +290,9 @@ ws_run *ws_read_bundles(const GPtrArray *paths, GError **error)
 
 ws_run *ws_read_bundle(const char *path, GError **error)
 {
-	return read_run(&path, 1, true, error);
+	ws_run *run = read_run(&path, 1, true, error);
+	g_autoptr(ws_job) job = run ? ws_job_new(run) : NULL;
+	if (job)
+		ws_run_conclude(run, ws_roster_of(job));
+	return run;
 }

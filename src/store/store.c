@@ -1,7 +1,6 @@
 #include "store/store.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -10,11 +9,11 @@
 #include "store/bundle.h"
 #include "store/catalog.h"
 #include "store/condition.h"
-#include "store/files.h"
-#include "store/folder.h"
 #include "store/layout.h"
 #include "store/listing.h"
+#include "store/loading.h"
 #include "store/reader.h"
+#include "store/removal.h"
 
 #define LAST "last"
 #define JOB_PREFIX "job:"
@@ -25,6 +24,7 @@
 struct ws_store {
 	char *path;
 	const struct ws_index *index;
+	const struct ws_reducer *reducer;
 };
 
 ws_store *ws_store_open(const char *path, GError **error)
@@ -53,18 +53,24 @@ void ws_store_close(ws_store *store)
 	g_free(store);
 }
 
+void ws_store_set_reducer(ws_store *store, const struct ws_reducer *reducer)
+{
+	store->reducer = reducer;
+}
+
 /** A catalog with what references are matched against. */
 static ws_catalog *read_catalog(const ws_store *store, GError **error)
 {
 	static const char *const keys[] = { WS_KEY_NAME, JOB_KEY, STEP_KEY, NULL };
-	struct ws_catalog_request request = { .wants = { .attributes = keys, .tags = true } };
+	struct ws_catalog_request request = { .wants = { .attributes = keys, .tags = true },
+		                              .reducer = store->reducer };
 	return ws_catalog_read(store->path, store->index, &request, error);
 }
 
 /** The folders are the truth, so a failure here loses nothing: the next command catches up. */
 static void update_index(const ws_store *store, const char *just_ended)
 {
-	struct ws_catalog_request request = { .just_ended = just_ended };
+	struct ws_catalog_request request = { .reducer = store->reducer, .just_ended = just_ended };
 	ws_catalog_free(ws_catalog_read(store->path, store->index, &request, NULL));
 }
 
@@ -121,19 +127,20 @@ static const ws_entry *find_run(const ws_store *store, const ws_catalog *catalog
 	return NULL;
 }
 
-static ws_run *load_folder(const char *path, int64_t number, GError **error)
+static ws_run *load_folder(const ws_store *store, const char *path, int64_t number, enum ws_saving saving,
+                           GError **error)
 {
 	g_autoptr(ws_folder) folder = ws_folder_list(path, error);
-	ws_run *run = folder ? ws_folder_load(folder, error) : NULL;
+	ws_run *run = folder ? ws_folder_load(folder, store->reducer, saving, error) : NULL;
 	if (run)
 		ws_run_set_number(run, number);
 	return run;
 }
 
-static ws_run *load_path(const char *path, GError **error)
+static ws_run *load_path(const ws_store *store, const char *path, GError **error)
 {
 	if (g_file_test(path, G_FILE_TEST_IS_DIR))
-		return load_folder(path, 0, error);
+		return load_folder(store, path, 0, WS_SAVE_NOTHING, error);
 	return ws_read_bundle(path, error);
 }
 
@@ -144,7 +151,7 @@ ws_run *ws_store_load(ws_store *store, const char *reference, GError **error)
 	// A run is often named after a file that is still here, so a bare name is tried as a path last.
 	bool looks_like_path = strchr(reference, '/') || g_str_has_suffix(reference, WS_BUNDLE_SUFFIX);
 	if (looks_like_path && g_file_test(reference, G_FILE_TEST_EXISTS))
-		return load_path(reference, error);
+		return load_path(store, reference, error);
 
 	g_autoptr(ws_catalog) catalog = read_catalog(store, error);
 	if (!catalog)
@@ -153,9 +160,9 @@ ws_run *ws_store_load(ws_store *store, const char *reference, GError **error)
 	               g_str_has_suffix(reference, WS_BUNDLE_SUFFIX);
 	const ws_entry *entry = find_run(store, catalog, reference, is_file ? NULL : error);
 	if (!entry)
-		return is_file ? load_path(reference, error) : NULL;
+		return is_file ? load_path(store, reference, error) : NULL;
 	g_autofree char *path = ws_layout_run(store->path, entry->folder);
-	return load_folder(path, entry->number, error);
+	return load_folder(store, path, entry->number, WS_SAVE_CACHE, error);
 }
 
 ws_run *ws_store_load_key(ws_store *store, const char *key, GError **error)
@@ -163,12 +170,12 @@ ws_run *ws_store_load_key(ws_store *store, const char *key, GError **error)
 	g_autofree char *name = ws_layout_name(key);
 	update_index(store, name);
 	g_autofree char *path = ws_layout_run(store->path, name);
-	return load_folder(path, ws_folder_number(path), error);
+	return load_folder(store, path, ws_folder_number(path), WS_SAVE_CACHE, error);
 }
 
 ws_table *ws_store_list(ws_store *store, const char *const *conditions, GError **error)
 {
-	return ws_list_runs(store->path, store->index, conditions, error);
+	return ws_list_runs(store->path, store->index, store->reducer, conditions, error);
 }
 
 static gboolean change_tags(const ws_store *store, const ws_entry *entry, const char *const *changes,
@@ -222,52 +229,22 @@ gboolean ws_store_untag(ws_store *store, const char *reference, const char *cons
 	return TRUE;
 }
 
-/** Hidden first, so that no reader takes a half-removed run for a damaged one. */
-static gboolean remove_folder(const ws_store *store, const ws_entry *entry, GError **error)
+gboolean ws_store_remove(ws_store *store, const struct ws_removal *removal, ws_table *report, GError **error)
 {
-	g_autofree char *path = ws_layout_run(store->path, entry->folder);
-	g_autofree char *random = g_uuid_string_random();
-	g_autofree char *hidden_name = g_strconcat(".removed-", random, NULL);
-	g_autofree char *hidden = ws_layout_run(store->path, hidden_name);
-	if (access(path, W_OK) != 0 || rename(path, hidden) != 0)
-		return ws_fail_errno(error, "can't remove %s", path);
-	return ws_remove_tree(hidden, error);
-}
-
-static gboolean remove_runs(const ws_store *store, const GPtrArray *entries, GError **error)
-{
-	g_autoptr(ws_lock) lock = ws_lock_take(store->path, error);
-	if (!lock)
-		return FALSE;
-	g_autofree char *counter = g_build_filename(store->path, WS_STORE_LAST_NUMBER, NULL);
-	for (guint i = 0; i < entries->len; i++) {
-		const ws_entry *entry = entries->pdata[i];
-		ws_lock_refresh(lock);
-		// If the counter was lost, only this folder keeps its number from being reused.
-		if (entry->number > ws_read_number(counter) &&
-		    !ws_write_number(counter, entry->number, error))
-			return FALSE;
-		if (!remove_folder(store, entry, error))
-			return FALSE;
-	}
-	return TRUE;
-}
-
-gboolean ws_store_remove(ws_store *store, const char *const *references, GError **error)
-{
+	g_assert(store->reducer || !removal->only_detail);
 	g_autoptr(ws_catalog) catalog = read_catalog(store, error);
 	if (!catalog)
 		return FALSE;
-	g_autoptr(GPtrArray) doomed = g_ptr_array_new();
-	for (; *references; references++) {
-		const ws_entry *entry = find_run(store, catalog, *references, error);
+	g_autoptr(GPtrArray) entries = g_ptr_array_new();
+	for (const char *const *reference = removal->references; reference && *reference; reference++) {
+		const ws_entry *entry = find_run(store, catalog, *reference, error);
 		if (!entry)
 			return FALSE;
-		if (!g_ptr_array_find(doomed, entry, NULL))
-			g_ptr_array_add(doomed, (ws_entry *)entry);
+		if (!g_ptr_array_find(entries, entry, NULL))
+			g_ptr_array_add(entries, (ws_entry *)entry);
 	}
-	if (!remove_runs(store, doomed, error))
-		return FALSE;
+	gboolean done = ws_remove_runs(store->path, store->reducer, entries->len ? entries : catalog->entries,
+	                               removal, report, error);
 	update_index(store, NULL);
-	return TRUE;
+	return done;
 }

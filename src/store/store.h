@@ -22,10 +22,19 @@ ws_store *ws_store_open(const char *path, GError **error);
 void ws_store_close(ws_store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ws_store, ws_store_close)
 
+struct ws_reducer;
+
+/**
+ * Have runs summarised by @reducer as their bundles are indexed. Without one nothing is summarised ahead, so
+ * views work it out from the detail each time.
+ */
+void ws_store_set_reducer(ws_store *store, const struct ws_reducer *reducer);
+
 /**
  * Load the run that a user named: a number, a name, "job:ID[.STEP]", "key:KEY", the path of a bundle or of a
- * run's folder, or "last" (also NULL). The run outlives the store. No resource is its own ancestor; but in a
- * damaged run, an id may have no resource and a metric no declaration.
+ * run's folder, or "last" (also NULL). The run outlives the store, and is in parts (model/parts.h) unless it
+ * is one bundle. No resource is its own ancestor; but in a damaged run, an id may have no resource and a
+ * metric no declaration.
  */
 ws_run *ws_store_load(ws_store *store, const char *reference, GError **error);
 
@@ -46,5 +55,16 @@ gboolean ws_store_check_tag(const char *tag, GError **error);
 gboolean ws_store_tag(ws_store *store, const char *reference, const char *const *tags, GError **error);
 gboolean ws_store_untag(ws_store *store, const char *reference, const char *const *keys, GError **error);
 
-/** Remove runs for good. If one of @references names no run, none is removed. */
-gboolean ws_store_remove(ws_store *store, const char *const *references, GError **error);
+struct ws_removal {
+	const char *const *references; // If there are none, every run.
+	bool by_age;                   // Of those, only the ones that ended
+	double older_than;             // more than this many seconds ago.
+	bool only_detail;              // Keep the summaries. The store needs a reducer.
+};
+
+/**
+ * Remove runs, or their detail, for good, and fill the empty @report with what became of each. If a reference
+ * names no run, none is touched; after another failure, the rest are still seen to. A run that may still be
+ * being written is left alone, unless it is named and is to go whole, whatever its age.
+ */
+gboolean ws_store_remove(ws_store *store, const struct ws_removal *removal, ws_table *report, GError **error);

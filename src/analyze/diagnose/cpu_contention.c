@@ -1,62 +1,59 @@
 // The cpu-contention rule: the ranks waited for CPUs that processes outside the job were using.
 #include <math.h>
 
-#include "analyze/diagnose/cpu_waits.h"
-#include "analyze/diagnose/culprits.h"
+#include "analyze/diagnose/cpu_node.h"
 #include "analyze/diagnose/rule.h"
 #include "analyze/gaps.h"
 #include "analyze/words.h"
 #include "model/format.h"
 #include "model/names.h"
 
-// A rank is named if it waited this share of the longest wait of any rank.
-#define NAMED_SHARE_OF_WORST 0.25
 // A further culprit, or a reason for the rest of a wait, is given if it has this share.
 #define NOTABLE_SHARE 0.2
-#define MOST_CULPRITS 3
+// With less time than this in a window, the other ranks are only the rounding of sums.
+#define LEAST_CONTRAST_SECONDS 0.001
 #define NAME_COLUMNS 40
+#define CAUSE "cpu-contention"
 
 struct inquiry {
-	const ws_job *job;
-	const ws_times *times;
+	const ws_run *run;
 	ws_diagnosis *diagnosis;
-	const ws_cpu_use *use;
-	const struct ws_cpu_waits *waits;
+	struct ws_slots slots;
+	GPtrArray *nodes;            // ws_cpu_node
+	double waited[WS_MAX_SLOTS]; // These two are of the node that sets the pace in each slot.
+	double lost[WS_MAX_SLOTS];
+
+	// Of the wait that no other process explains, what went with a quota, and with more threads than
+	// CPUs.
+	double throttled;
+	double crowded;
+	double crowd_threads; // That, times how many wanted to run,
+	double crowd_cpus;    // and times the CPUs that they had.
 };
 
-/** Each rank's seconds in the run queue, by rank index, counting only @lanes unless that is NULL. */
-static double *queued_by_rank(const struct inquiry *inquiry, const ws_times *window, GHashTable *lanes)
+static void merge_slot(struct inquiry *inquiry, int slot)
 {
-	const ws_job *job = inquiry->job;
-	double *queued = g_new0(double, job->ranks->len);
-	for (guint i = 0; i < job->threads->len; i++) {
-		const struct ws_thread *thread = job->threads->pdata[i];
-		if (inquiry->times->working[i] &&
-		    (!lanes || g_hash_table_contains(lanes, inquiry->use->lane_of_thread[i])))
-			queued[thread->process->rank->index] += window->threads[i].seconds[WS_STATE_RUNQUEUE];
+	const struct ws_cpu_waits *worst = NULL;
+	for (guint i = 0; i < inquiry->nodes->len; i++) {
+		const ws_cpu_node *node = inquiry->nodes->pdata[i];
+		inquiry->lost[slot] = MAX(inquiry->lost[slot], node->waits.lost[slot]);
+		if (node->waits.waited[slot] > inquiry->waited[slot]) {
+			worst = &node->waits;
+			inquiry->waited[slot] = worst->waited[slot];
+		}
 	}
-	return queued;
-}
-
-static void name_ranks(const ws_job *job, const double *queued, struct ws_finding *finding)
-{
-	double worst = 0;
-	for (guint i = 0; i < job->ranks->len; i++)
-		worst = MAX(worst, queued[i]);
-	g_autoptr(GHashTable) hosts = g_hash_table_new(NULL, NULL);
-	for (guint i = 0; i < job->ranks->len; i++) {
-		const struct ws_rank *rank = job->ranks->pdata[i];
-		if (queued[i] < NAMED_SHARE_OF_WORST * worst)
-			continue;
-		ws_numbers_add(finding->ranks, rank->number);
-		if (g_hash_table_add(hosts, GSIZE_TO_POINTER(rank->process->host)))
-			g_ptr_array_add(finding->hosts, g_strdup(rank->process->host_name));
-	}
+	if (!worst)
+		return;
+	double unexplained_share = 1 - inquiry->lost[slot] / inquiry->waited[slot];
+	inquiry->throttled += unexplained_share * worst->throttled[slot];
+	inquiry->crowded += unexplained_share * worst->crowded[slot];
+	inquiry->crowd_threads += unexplained_share * worst->crowd_threads[slot];
+	inquiry->crowd_cpus += unexplained_share * worst->crowd_cpus[slot];
 }
 
 static char *describe_window(const struct inquiry *inquiry, struct ws_slot_range range)
 {
-	const struct ws_slots *slots = &inquiry->use->slots;
+	const struct ws_slots *slots = &inquiry->slots;
 	if (range.first == 0 && range.end == slots->count)
 		return g_strdup("Throughout the run");
 	double length = ws_slots_seconds(slots);
@@ -65,60 +62,109 @@ static char *describe_window(const struct inquiry *inquiry, struct ws_slot_range
 	                       range.end * length);
 }
 
-static double queued_percent(const struct ws_time *time)
+/** Threads' time in a window. */
+struct wait {
+	double queued;
+	double total;
+};
+
+static void add_wait(struct wait *sum, const struct ws_queueing *queueing, struct ws_slot_range range)
 {
-	return ws_percent(time->seconds[WS_STATE_RUNQUEUE], ws_time_total(time));
+	sum->queued += ws_slots_sum(queueing->queued, range);
+	sum->total += ws_slots_sum(queueing->total, range);
 }
 
-static void describe_wait(const struct inquiry *inquiry, const ws_times *window, struct ws_slot_range range,
+/** The struct ws_victims of the nodes that were worst off in @range: if @robbed, because of other processes.
+ */
+static GPtrArray *choose_victims(const struct inquiry *inquiry, struct ws_slot_range range, bool robbed)
+{
+	double most_lost = 0;
+	for (guint i = 0; i < inquiry->nodes->len; i++) {
+		const ws_cpu_node *node = inquiry->nodes->pdata[i];
+		most_lost = MAX(most_lost, ws_slots_sum(node->waits.lost, range));
+	}
+	g_autoptr(GPtrArray) candidates = g_ptr_array_new();
+	double worst = 0;
+	for (guint i = 0; i < inquiry->nodes->len; i++) {
+		ws_cpu_node *node = inquiry->nodes->pdata[i];
+		if (robbed && ws_slots_sum(node->waits.lost, range) <= WS_ROBBED_SHARE_OF_WORST * most_lost)
+			continue;
+		struct ws_victims *victims = robbed ? &node->robbed : &node->waiting;
+		g_ptr_array_add(candidates, victims);
+		worst = MAX(worst, ws_slots_sum(victims->worst, range));
+	}
+	GPtrArray *chosen = g_ptr_array_new();
+	for (guint i = 0; i < candidates->len; i++) {
+		struct ws_victims *victims = candidates->pdata[i];
+		if (ws_slots_sum(victims->worst, range) >= WS_NAMED_SHARE_OF_WORST * worst)
+			g_ptr_array_add(chosen, victims);
+	}
+	return chosen;
+}
+
+static void describe_wait(const struct inquiry *inquiry, const GPtrArray *chosen, struct ws_slot_range range,
                           struct ws_finding *finding)
 {
-	struct ws_time named = { 0 };
-	struct ws_time others = { 0 };
-	for (guint i = 0; i < inquiry->job->threads->len; i++) {
-		const struct ws_thread *thread = inquiry->job->threads->pdata[i];
-		if (!inquiry->times->working[i])
-			continue;
-		bool is_named =
-		        g_hash_table_contains(finding->ranks, GINT_TO_POINTER(thread->process->rank->number));
-		ws_time_add(is_named ? &named : &others, &window->threads[i]);
+	struct wait named = { 0 };
+	guint threads = 0;
+	guint named_ranks = 0;
+	for (guint i = 0; i < chosen->len; i++) {
+		const struct ws_victims *victims = chosen->pdata[i];
+		add_wait(&named, &victims->together, range);
+		threads += victims->threads;
+		named_ranks += victims->ranks->len;
 	}
+	struct wait others = { .queued = -named.queued, .total = -named.total };
+	guint ranks = 0;
+	for (guint i = 0; i < inquiry->nodes->len; i++) {
+		const ws_cpu_node *node = inquiry->nodes->pdata[i];
+		add_wait(&others, &node->all, range);
+		ranks += node->ranks;
+	}
+
 	const char *who = "it";
-	if (named.threads > 1)
+	if (threads > 1)
 		who = g_hash_table_size(finding->ranks) > 1 ? "they" : "its threads";
 	g_autofree char *when = describe_window(inquiry, range);
 	g_autofree char *contrast =
-	        others.threads ? g_strdup_printf("; the other ranks %.0f%%", queued_percent(&others))
-	                       : g_strdup("");
+	        named_ranks < ranks && others.total > LEAST_CONTRAST_SECONDS
+	                ? g_strdup_printf("; the other ranks %.0f%%", ws_percent(others.queued, others.total))
+	                : g_strdup("");
 	ws_add_sentence(finding->evidence, "%s %s waited in the run queue %.0f%% of the time%s.", when, who,
-	                queued_percent(&named), contrast);
+	                ws_percent(named.queued, named.total), contrast);
 }
 
-/** Give @finding its window, the ranks of @lanes (NULL for all) that waited in it, and a sentence on that. */
-static gboolean locate(const struct inquiry *inquiry, struct ws_slot_range range, GHashTable *lanes,
-                       struct ws_finding *finding, GError **error)
+/** Give @finding its window, the ranks that waited in it (see choose_victims()), and a sentence on that. */
+static void locate(const struct inquiry *inquiry, struct ws_slot_range range, bool robbed,
+                   struct ws_finding *finding)
 {
-	finding->start = ws_slots_time(&inquiry->use->slots, range.first);
-	finding->end = ws_slots_time(&inquiry->use->slots, range.end);
-	struct ws_selection selection = { .from = finding->start, .to = finding->end };
-	g_autoptr(ws_times) window = ws_times_read(inquiry->job, &selection, error);
-	if (!window)
-		return FALSE;
-	g_autofree double *queued = queued_by_rank(inquiry, window, lanes);
-	name_ranks(inquiry->job, queued, finding);
-	describe_wait(inquiry, window, range, finding);
-	return TRUE;
+	finding->start = ws_slots_time(&inquiry->slots, range.first);
+	finding->end = ws_slots_time(&inquiry->slots, range.end);
+	g_autoptr(GPtrArray) chosen = choose_victims(inquiry, range, robbed);
+	g_autoptr(GHashTable) hosts = g_hash_table_new(g_str_hash, g_str_equal);
+	for (guint i = 0; i < chosen->len; i++) {
+		const struct ws_victims *victims = chosen->pdata[i];
+		for (guint j = 0; j < victims->ranks->len; j++)
+			ws_numbers_add(finding->ranks, g_array_index(victims->ranks, int, j));
+		for (guint j = 0; j < victims->hosts->len; j++) {
+			if (g_hash_table_add(hosts, victims->hosts->pdata[j]))
+				g_ptr_array_add(finding->hosts, g_strdup(victims->hosts->pdata[j]));
+		}
+	}
+	describe_wait(inquiry, chosen, range, finding);
 }
 
-static char *name_victims(const ws_job *job, const struct ws_finding *finding)
+static char *name_victims(const ws_run *run, const struct ws_finding *finding)
 {
-	return job->ranks->len == 1 ? g_strdup("the job") : ws_numbers_named(finding->ranks, "rank");
+	return ws_run_roster(run)->ranks->len == 1 ? g_strdup("the job")
+	                                           : ws_numbers_named(finding->ranks, "rank");
 }
 
-static void describe_culprit(const struct ws_culprit *culprit, struct ws_finding *cause)
+static void describe_culprit(const struct ws_culprit *culprit, struct ws_slot_range range,
+                             struct ws_finding *cause)
 {
 	g_autofree char *cpus = ws_numbers_named(culprit->cpus, "CPU");
-	g_autofree char *seconds = ws_format_seconds(culprit->seconds);
+	g_autofree char *seconds = ws_format_seconds(ws_slots_sum(culprit->seconds, range));
 	g_autofree char *name = ws_shorten(culprit->name, NAME_COLUMNS);
 	g_autofree char *company = culprit->processes > 1
 	                                   ? g_strdup_printf(" and %u more like it", culprit->processes - 1)
@@ -127,29 +173,41 @@ static void describe_culprit(const struct ws_culprit *culprit, struct ws_finding
 	                company, seconds, cpus, culprit->host);
 }
 
-static gboolean add_cause(const struct inquiry *inquiry, GError **error)
+/** Those of all nodes that have some blame in @range, the most first. */
+static GPtrArray *gather_culprits(const struct inquiry *inquiry, struct ws_slot_range range)
 {
-	struct ws_slot_range range = ws_slots_busy_range(&inquiry->use->slots, inquiry->waits->lost);
-	double lost = MIN(ws_slots_sum(inquiry->waits->lost, range), inquiry->diagnosis->wall);
-	if (!ws_diagnosis_mentions(inquiry->diagnosis, lost))
-		return TRUE;
-	g_autoptr(GPtrArray) culprits = ws_culprits_find(inquiry->job->run, inquiry->use, range, error);
-	if (!culprits)
-		return FALSE;
-	if (culprits->len == 0)
-		return TRUE;
+	GPtrArray *culprits = g_ptr_array_new();
+	for (guint i = 0; i < inquiry->nodes->len; i++) {
+		const ws_cpu_node *node = inquiry->nodes->pdata[i];
+		for (guint j = 0; j < node->culprits->len; j++) {
+			struct ws_culprit *culprit = node->culprits->pdata[j];
+			if (ws_slots_sum(culprit->blamed, range) > 0)
+				g_ptr_array_add(culprits, culprit);
+		}
+	}
+	ws_culprits_sort(culprits, range);
+	return culprits;
+}
 
-	struct ws_finding *cause = ws_diagnosis_add_cause(inquiry->diagnosis, WS_CAUSE_CPU_CONTENTION, lost);
-	if (!locate(inquiry, range, inquiry->waits->robbed_lanes, cause, error))
-		return FALSE;
+static void add_cause(const struct inquiry *inquiry)
+{
+	struct ws_slot_range range = ws_slots_busy_range(&inquiry->slots, inquiry->lost);
+	double lost = MIN(ws_slots_sum(inquiry->lost, range), inquiry->diagnosis->wall);
+	g_autoptr(GPtrArray) culprits = gather_culprits(inquiry, range);
+	if (!ws_diagnosis_mentions(inquiry->diagnosis, lost) || culprits->len == 0)
+		return;
+
+	struct ws_finding *cause = ws_diagnosis_add_cause(inquiry->diagnosis, CAUSE, lost);
+	locate(inquiry, range, true, cause);
 	const struct ws_culprit *worst = culprits->pdata[0];
-	for (guint i = 0; i < MIN(culprits->len, MOST_CULPRITS); i++) {
+	for (guint i = 0; i < MIN(culprits->len, WS_MOST_CULPRITS); i++) {
 		const struct ws_culprit *culprit = culprits->pdata[i];
-		if (culprit->blamed >= NOTABLE_SHARE * worst->blamed)
-			describe_culprit(culprit, cause);
+		if (ws_slots_sum(culprit->blamed, range) >=
+		    NOTABLE_SHARE * ws_slots_sum(worst->blamed, range))
+			describe_culprit(culprit, range, cause);
 	}
 
-	g_autofree char *victims = name_victims(inquiry->job, cause);
+	g_autofree char *victims = name_victims(inquiry->run, cause);
 	g_autofree char *cpus = ws_numbers_named(worst->cpus, "CPU");
 	g_autofree char *name = ws_shorten(worst->name, NAME_COLUMNS);
 	cause->headline = g_strdup_printf("%s had to share %s CPU%s", victims,
@@ -157,13 +215,12 @@ static gboolean add_cause(const struct inquiry *inquiry, GError **error)
 	                                  ws_plural(g_hash_table_size(worst->cpus)));
 	cause->culprit = g_strdup_printf("%s (pid %s)", worst->name, worst->pid);
 	cause->advice = g_strdup_printf("ask for the node exclusively, or keep %s off %s", name, cpus);
-	return TRUE;
 }
 
-static void describe_crowding(const struct ws_cpu_waits *waits, struct ws_finding *symptom)
+static void describe_crowding(const struct inquiry *inquiry, struct ws_finding *symptom)
 {
-	long cpus = MAX(lround(waits->crowd_cpus), 1);
-	long threads = MAX(lround(waits->crowd_threads), cpus + 1);
+	long cpus = MAX(lround(inquiry->crowd_cpus / inquiry->crowded), 1);
+	long threads = MAX(lround(inquiry->crowd_threads / inquiry->crowded), cpus + 1);
 	ws_add_sentence(symptom->evidence,
 	                "%ld threads of the job shared %ld CPU%s, so they waited for each other.", threads,
 	                cpus, ws_plural(cpus));
@@ -182,16 +239,15 @@ static void describe_throttling(struct ws_finding *symptom)
 static void describe_unexplained(const struct inquiry *inquiry, struct ws_finding *symptom,
                                  double unexplained)
 {
-	const struct ws_cpu_waits *waits = inquiry->waits;
-	bool crowded = waits->crowded >= NOTABLE_SHARE * unexplained;
-	bool throttled = waits->throttled >= NOTABLE_SHARE * unexplained;
+	bool crowded = inquiry->crowded >= NOTABLE_SHARE * unexplained;
+	bool throttled = inquiry->throttled >= NOTABLE_SHARE * unexplained;
 	if (crowded)
-		describe_crowding(waits, symptom);
+		describe_crowding(inquiry, symptom);
 	if (throttled)
 		describe_throttling(symptom);
 
 	GPtrArray *missing = inquiry->diagnosis->missing;
-	const ws_run *run = inquiry->job->run;
+	const ws_run *run = inquiry->run;
 	const char *reason = ws_absence_reason(run, "node");
 	if (!reason)
 		reason = ws_missing_reason(run, WS_SOURCE_NODE_PREFIX "processes");
@@ -215,38 +271,36 @@ static void describe_unexplained(const struct inquiry *inquiry, struct ws_findin
 	}
 }
 
-static gboolean add_symptom(const struct inquiry *inquiry, GError **error)
+static void add_symptom(const struct inquiry *inquiry)
 {
 	ws_diagnosis *diagnosis = inquiry->diagnosis;
-	struct ws_slot_range range = ws_slots_busy_range(&inquiry->use->slots, inquiry->waits->waited);
-	double waited = MIN(ws_slots_sum(inquiry->waits->waited, range), diagnosis->wall);
+	struct ws_slot_range range = ws_slots_busy_range(&inquiry->slots, inquiry->waited);
+	double waited = MIN(ws_slots_sum(inquiry->waited, range), diagnosis->wall);
 	if (!ws_diagnosis_counts(diagnosis, waited) && diagnosis->causes->len == 0)
-		return TRUE;
+		return;
 
 	struct ws_finding *symptom = ws_diagnosis_add_symptom(diagnosis, "runqueue-wait", waited);
-	if (!locate(inquiry, range, NULL, symptom, error))
-		return FALSE;
-	if (g_hash_table_size(symptom->ranks) < inquiry->job->ranks->len)
+	locate(inquiry, range, false, symptom);
+	if (g_hash_table_size(symptom->ranks) < ws_run_roster(inquiry->run)->ranks->len)
 		symptom->name = "straggler";
-	g_autofree char *victims = name_victims(inquiry->job, symptom);
+	g_autofree char *victims = name_victims(inquiry->run, symptom);
 	symptom->headline = g_strdup_printf("%s waited for a CPU", victims);
 
 	// Beside a cause, what is left may be only the error of sampling other processes, unless it has a
 	// reason.
-	double unexplained = ws_slots_sum(inquiry->waits->unexplained, range);
-	double with_reason = MIN(inquiry->waits->crowded + inquiry->waits->throttled, unexplained);
+	double unexplained = ws_slots_sum(inquiry->waited, range) - ws_slots_sum(inquiry->lost, range);
+	double with_reason = MIN(inquiry->crowded + inquiry->throttled, unexplained);
 	symptom->unexplained =
 	        ws_diagnosis_counts(diagnosis, diagnosis->causes->len ? with_reason : unexplained);
 	if (symptom->unexplained)
 		describe_unexplained(inquiry, symptom, unexplained);
-	return TRUE;
 }
 
 static void describe_calm(const struct inquiry *inquiry)
 {
 	ws_diagnosis *diagnosis = inquiry->diagnosis;
-	struct ws_slot_range all = { .end = inquiry->use->slots.count };
-	double waited = ws_slots_sum(inquiry->waits->waited, all);
+	struct ws_slot_range all = { .end = inquiry->slots.count };
+	double waited = ws_slots_sum(inquiry->waited, all);
 	double percent = ws_percent(waited, diagnosis->wall);
 	g_autofree char *seconds = ws_format_seconds(waited);
 	if (!ws_diagnosis_counts(diagnosis, waited) && percent >= 100 * diagnosis->threshold)
@@ -258,30 +312,40 @@ static void describe_calm(const struct inquiry *inquiry)
 		                percent >= 100 * diagnosis->threshold ? ", for several minor reasons" : "");
 }
 
-gboolean ws_check_cpu_contention(const ws_job *job, const ws_times *times, ws_diagnosis *diagnosis,
-                                 GError **error)
+static void describe_no_times(const ws_run *run, ws_diagnosis *diagnosis)
 {
-	if (!times->all_working.threads || !(diagnosis->wall > 0)) {
-		const char *reason = ws_absence_reason(job->run, "time");
-		diagnosis->unchecked = true;
-		if (job->numbering == WS_NUMBERING_LOST) // The run's shortfalls say so.
-			return TRUE;
-		ws_add_sentence(diagnosis->missing,
-		                "The times of the ranks' threads: %s. Record again with the time source.",
-		                reason ? reason : "the run has none");
-		return TRUE;
-	}
-
-	g_autoptr(ws_cpu_use) use = ws_cpu_use_read(job, times, error);
-	if (!use)
-		return FALSE;
-	g_auto(ws_cpu_waits) waits = { 0 };
-	ws_cpu_waits_measure(&waits, use);
-	struct inquiry inquiry = {
-		.job = job, .times = times, .diagnosis = diagnosis, .use = use, .waits = &waits
-	};
-	if (!add_cause(&inquiry, error) || !add_symptom(&inquiry, error))
-		return FALSE;
-	describe_calm(&inquiry);
-	return TRUE;
+	diagnosis->unchecked = true;
+	if (ws_run_roster(run)->numbering == WS_NUMBERING_LOST) // The run's shortfalls say so.
+		return;
+	const char *reason = ws_absence_reason(run, "time");
+	ws_add_sentence(diagnosis->missing,
+	                "The times of the ranks' threads: %s. Record again with the time source.",
+	                reason ? reason : "the run has none");
 }
+
+static void judge(const ws_run *run, const GPtrArray *records, ws_diagnosis *diagnosis)
+{
+	g_autoptr(GPtrArray) nodes = g_ptr_array_new_with_free_func((GDestroyNotify)ws_cpu_node_free);
+	struct inquiry inquiry = {
+		.run = run, .diagnosis = diagnosis, .slots = ws_slots_of(run), .nodes = nodes
+	};
+	guint threads = 0;
+	for (guint i = 0; diagnosis->wall > 0 && i < records->len; i++) {
+		ws_cpu_node *node = ws_cpu_node_unpack(records->pdata[i], &inquiry.slots);
+		threads += node->threads;
+		g_ptr_array_add(nodes, node);
+	}
+	if (threads == 0) {
+		describe_no_times(run, diagnosis);
+		return;
+	}
+	for (int slot = 0; slot < inquiry.slots.count; slot++)
+		merge_slot(&inquiry, slot);
+	add_cause(&inquiry);
+	add_symptom(&inquiry);
+	describe_calm(&inquiry);
+}
+
+const struct ws_rule ws_rule_cpu_contention = { .name = CAUSE,
+	                                        .record = &ws_cpu_node_record,
+	                                        .judge = judge };

@@ -7,8 +7,6 @@
 #define THROTTLED_SHARE_OF_WAIT 0.1
 // The job crowds itself if it wants this many times the CPUs that it has.
 #define CROWDED_RATIO 1.1
-// A lane is named as a victim if others caused this share of what the worst lane lost to them.
-#define ROBBED_SHARE_OF_WORST 0.1
 
 /** The CPUs that a lane competed for in one slot, and the sums of their use. */
 struct pool {
@@ -97,21 +95,20 @@ static struct wait measure_lane(const ws_cpu_use *use, const struct ws_lane *lan
 	return wait;
 }
 
-static void explain(struct ws_cpu_waits *waits, const struct wait *worst, double unexplained)
+static void explain(struct ws_cpu_waits *waits, const struct wait *worst, int slot)
 {
 	if (worst->throttled) {
-		waits->throttled += unexplained;
+		waits->throttled[slot] = worst->waited;
 	} else if (worst->cpus > 0 && worst->threads >= CROWDED_RATIO * worst->cpus) {
-		waits->crowded += unexplained;
-		waits->crowd_threads += unexplained * worst->threads;
-		waits->crowd_cpus += unexplained * worst->cpus;
+		waits->crowded[slot] = worst->waited;
+		waits->crowd_threads[slot] = worst->waited * worst->threads;
+		waits->crowd_cpus[slot] = worst->waited * worst->cpus;
 	}
 }
 
-void ws_cpu_waits_measure(struct ws_cpu_waits *waits, ws_cpu_use *use)
+GHashTable *ws_cpu_waits_measure(struct ws_cpu_waits *waits, ws_cpu_use *use)
 {
 	const GPtrArray *lanes = use->lanes->rows;
-	*waits = (struct ws_cpu_waits){ .robbed_lanes = g_hash_table_new(NULL, NULL) };
 	g_autofree double *lost_by_lane = g_new0(double, lanes->len);
 	double most_lost = 0;
 	for (int slot = 0; slot < use->slots.count; slot++) {
@@ -128,21 +125,13 @@ void ws_cpu_waits_measure(struct ws_cpu_waits *waits, ws_cpu_use *use)
 				worst = wait;
 		}
 		waits->waited[slot] = worst.waited;
-		waits->unexplained[slot] = worst.waited - waits->lost[slot];
-		explain(waits, &worst, waits->unexplained[slot]);
+		explain(waits, &worst, slot);
 	}
 
-	if (waits->crowded > 0) {
-		waits->crowd_threads /= waits->crowded;
-		waits->crowd_cpus /= waits->crowded;
-	}
+	GHashTable *robbed = g_hash_table_new(NULL, NULL);
 	for (guint i = 0; i < lanes->len; i++) {
-		if (lost_by_lane[i] > ROBBED_SHARE_OF_WORST * most_lost)
-			g_hash_table_add(waits->robbed_lanes, lanes->pdata[i]);
+		if (lost_by_lane[i] > WS_ROBBED_SHARE_OF_WORST * most_lost)
+			g_hash_table_add(robbed, lanes->pdata[i]);
 	}
-}
-
-void ws_cpu_waits_clear(struct ws_cpu_waits *waits)
-{
-	g_clear_pointer(&waits->robbed_lanes, g_hash_table_unref);
+	return robbed;
 }

@@ -3,27 +3,21 @@
 #include "analyze/words.h"
 #include "model/names.h"
 
-/** One process on one CPU, or on all of them. */
+/** One process's part in the waits. */
 struct share {
-	struct ws_key key; // The process, and the CPU's number.
-	double seconds;
-	double blamed;
+	struct ws_key key;
+	double all_blamed;
+	double seconds[WS_MAX_SLOTS];
+	double blamed[WS_MAX_SLOTS];
 };
 
 struct reading {
 	const ws_run *run;
 	const ws_cpu_use *use;
 	struct ws_slot_range range;
-	ws_sums *by_cpu;
+	ws_sums *by_cpu; // Only keys: the process, and the CPU's number.
 	ws_sums *by_process;
 };
-
-static void add_share(ws_sums *sums, struct ws_key key, double seconds, double blame)
-{
-	struct share *share = ws_sums_row(sums, key);
-	share->seconds += seconds;
-	share->blamed += seconds * blame;
-}
 
 static void add_result(const struct ws_result *result, void *data)
 {
@@ -39,9 +33,11 @@ static void add_result(const struct ws_result *result, void *data)
 		if (!(seconds * blame > 0))
 			continue;
 		ws_id process = result->focus[0];
-		add_share(reading->by_process, (struct ws_key){ .group = process }, seconds, blame);
-		add_share(reading->by_cpu, (struct ws_key){ .group = process, .first = cpu->number }, seconds,
-		          blame);
+		struct share *share = ws_sums_row(reading->by_process, (struct ws_key){ .group = process });
+		share->seconds[slot] += seconds;
+		share->blamed[slot] += seconds * blame;
+		share->all_blamed += seconds * blame;
+		ws_sums_row(reading->by_cpu, (struct ws_key){ .group = process, .first = cpu->number });
 	}
 }
 
@@ -49,19 +45,38 @@ static int compare_shares(const void *left, const void *right)
 {
 	const struct share *const *a = left;
 	const struct share *const *b = right;
-	return ws_compare_descending((*a)->blamed, (*b)->blamed);
+	return ws_compare_descending((*a)->all_blamed, (*b)->all_blamed);
 }
 
-static int compare_culprits(const void *left, const void *right)
+static int compare_culprits(const void *left, const void *right, void *data)
 {
 	const struct ws_culprit *const *a = left;
 	const struct ws_culprit *const *b = right;
-	return ws_compare_descending((*a)->blamed, (*b)->blamed);
+	const struct ws_slot_range *range = data;
+	return ws_compare_descending(ws_slots_sum((*a)->blamed, *range), ws_slots_sum((*b)->blamed, *range));
 }
 
-static void free_culprit(void *data)
+void ws_culprits_sort(GPtrArray *culprits, struct ws_slot_range range)
+{
+	g_ptr_array_sort_with_data(culprits, compare_culprits, &range);
+}
+
+struct ws_culprit *ws_culprit_new(const char *name, const char *pid, const char *host)
+{
+	struct ws_culprit *culprit = g_new0(struct ws_culprit, 1);
+	culprit->name = g_strdup(name);
+	culprit->pid = g_strdup(pid);
+	culprit->host = g_strdup(host);
+	culprit->cpus = g_hash_table_new(NULL, NULL);
+	return culprit;
+}
+
+void ws_culprit_free(void *data)
 {
 	struct ws_culprit *culprit = data;
+	g_free(culprit->name);
+	g_free(culprit->pid);
+	g_free(culprit->host);
 	g_hash_table_unref(culprit->cpus);
 	g_free(culprit);
 }
@@ -85,22 +100,16 @@ static struct ws_culprit *culprit_of(const ws_run *run, ws_id process, GHashTabl
 	if (culprit)
 		return culprit;
 
-	culprit = g_new(struct ws_culprit, 1);
-	*culprit = (struct ws_culprit){
-		.name = name,
-		.pid = or_unknown(ws_run_attribute(run, process, WS_KEY_PID)),
-		.host = host_name,
-		.cpus = g_hash_table_new(NULL, NULL),
-	};
+	culprit = ws_culprit_new(name, or_unknown(ws_run_attribute(run, process, WS_KEY_PID)), host_name);
 	g_hash_table_insert(by_likeness, g_steal_pointer(&likeness), culprit);
 	g_ptr_array_add(culprits, culprit);
 	return culprit;
 }
 
-GPtrArray *ws_culprits_find(const ws_run *run, const ws_cpu_use *use, struct ws_slot_range range,
-                            GError **error)
+gboolean ws_culprits_find(const ws_run *run, const ws_cpu_use *use, struct ws_slot_range range,
+                          GPtrArray *culprits, GError **error)
 {
-	g_autoptr(ws_sums) by_cpu = ws_sums_new(sizeof(struct share));
+	g_autoptr(ws_sums) by_cpu = ws_sums_new(sizeof(struct ws_key));
 	g_autoptr(ws_sums) by_process = ws_sums_new(sizeof(struct share));
 	struct reading reading = {
 		.run = run, .use = use, .range = range, .by_cpu = by_cpu, .by_process = by_process
@@ -108,23 +117,24 @@ GPtrArray *ws_culprits_find(const ws_run *run, const ws_cpu_use *use, struct ws_
 	struct ws_selection selection = { .prefix = WS_METRIC_OTHER_CPU };
 	struct ws_visitor visitor = { .result = add_result, .data = &reading };
 	if (!ws_run_visit(run, &selection, &visitor, error))
-		return NULL;
+		return FALSE;
 
-	GPtrArray *culprits = g_ptr_array_new_with_free_func(free_culprit);
 	g_autoptr(GHashTable) by_likeness = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_ptr_array_sort(by_process->rows, compare_shares);
 	for (guint i = 0; i < by_process->rows->len; i++) {
 		const struct share *share = by_process->rows->pdata[i];
 		struct ws_culprit *culprit = culprit_of(run, share->key.group, by_likeness, culprits);
 		culprit->processes++;
-		culprit->seconds += share->seconds;
-		culprit->blamed += share->blamed;
+		for (int slot = range.first; slot < range.end; slot++) {
+			culprit->seconds[slot] += share->seconds[slot];
+			culprit->blamed[slot] += share->blamed[slot];
+		}
 	}
 	for (guint i = 0; i < by_cpu->rows->len; i++) {
-		const struct share *share = by_cpu->rows->pdata[i];
-		ws_numbers_add(culprit_of(run, share->key.group, by_likeness, culprits)->cpus,
-		               (int)share->key.first);
+		const struct ws_key *key = by_cpu->rows->pdata[i];
+		ws_numbers_add(culprit_of(run, key->group, by_likeness, culprits)->cpus, (int)key->first);
 	}
-	g_ptr_array_sort(culprits, compare_culprits);
-	return culprits;
+	ws_culprits_sort(culprits, range);
+	g_ptr_array_set_size(culprits, MIN(culprits->len, WS_MOST_CULPRITS));
+	return TRUE;
 }

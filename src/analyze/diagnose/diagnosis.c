@@ -9,8 +9,11 @@
 #define LEAST_MENTIONED_SECONDS 0.02
 #define LEAST_MENTIONED_SHARE 0.01
 
-static const struct ws_rule rules[] = {
-	{ .name = WS_CAUSE_CPU_CONTENTION, .check = ws_check_cpu_contention },
+extern const struct ws_rule ws_rule_cpu_contention;
+
+const struct ws_rule *const ws_rules[] = {
+	&ws_rule_cpu_contention,
+	NULL,
 };
 
 const char *ws_verdict_name(enum ws_verdict verdict)
@@ -98,11 +101,24 @@ static enum ws_verdict judge(const ws_diagnosis *diagnosis)
 	return diagnosis->unchecked ? WS_VERDICT_NOT_ENOUGH_DATA : WS_VERDICT_NO_PROBLEM;
 }
 
-ws_diagnosis *ws_diagnose(const ws_job *job, const ws_times *times, double threshold, GError **error)
+static void apply(const struct ws_rule *rule, const ws_run *run, const ws_digest *digest,
+                  ws_diagnosis *diagnosis)
+{
+	g_autoptr(GPtrArray) records = ws_digest_records(digest, rule->record);
+	if (records->len == digest->nodes->len) {
+		rule->judge(run, records, diagnosis);
+		return;
+	}
+	diagnosis->unchecked = true;
+	ws_add_sentence(diagnosis->missing,
+	                "The detail for %s: it was removed by a whyslow without that rule.", rule->name);
+}
+
+ws_diagnosis *ws_diagnose(const ws_run *run, const ws_digest *digest, double threshold)
 {
 	g_autoptr(ws_diagnosis) diagnosis = g_new(ws_diagnosis, 1);
 	*diagnosis = (ws_diagnosis){
-		.wall = ws_seconds(ws_run_end(job->run) - ws_run_start(job->run)),
+		.wall = ws_seconds(ws_run_end(run) - ws_run_start(run)),
 		.threshold = threshold,
 		.symptoms = g_ptr_array_new_with_free_func(free_finding),
 		.causes = g_ptr_array_new_with_free_func(free_finding),
@@ -110,13 +126,9 @@ ws_diagnosis *ws_diagnose(const ws_job *job, const ws_times *times, double thres
 		.missing = g_ptr_array_new_with_free_func(g_free),
 		.checked = g_ptr_array_new_with_free_func(g_free),
 	};
-	for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
-		if (!rules[i].check(job, times, diagnosis, error)) {
-			g_prefix_error(error, "%s: ", rules[i].name);
-			return NULL;
-		}
-	}
-	GPtrArray *shortfalls = ws_run_shortfalls(job->run);
+	for (const struct ws_rule *const *rule = ws_rules; *rule; rule++)
+		apply(*rule, run, digest, diagnosis);
+	GPtrArray *shortfalls = ws_run_shortfalls(run);
 	if (shortfalls->len)
 		ws_add_sentence(diagnosis->missing,
 		                "The run is incomplete: only what was recorded has been judged.");
@@ -131,9 +143,8 @@ ws_diagnosis *ws_diagnose(const ws_job *job, const ws_times *times, double thres
 
 ws_diagnosis *ws_diagnose_run(const ws_run *run, double threshold, GError **error)
 {
-	g_autoptr(ws_job) job = ws_job_new(run);
-	g_autoptr(ws_times) times = ws_times_read(job, NULL, error);
-	return times ? ws_diagnose(job, times, threshold, error) : NULL;
+	g_autoptr(ws_digest) digest = ws_digest_of(run, error);
+	return digest ? ws_diagnose(run, digest, threshold) : NULL;
 }
 
 void ws_diagnosis_free(ws_diagnosis *diagnosis)

@@ -1,6 +1,6 @@
 // analyze/diagnose/diagnosis.h: why a run was slow: symptoms, their causes, and what could not be judged.
 #pragma once
-#include "analyze/times.h"
+#include "analyze/digest/digest.h"
 #include "model/table.h"
 
 /** A loss counts from this share of the wall time on, unless the user sets another. */
@@ -42,8 +42,8 @@ typedef struct ws_diagnosis {
 	bool unchecked;     // A rule lacked the data to look for its symptom.
 } ws_diagnosis;
 
-/** Apply every rule. @times are of the whole run, and @threshold is a share of its wall time. */
-ws_diagnosis *ws_diagnose(const ws_job *job, const ws_times *times, double threshold, GError **error);
+/** Apply every rule. @threshold is a share of the run's wall time. */
+ws_diagnosis *ws_diagnose(const ws_run *run, const ws_digest *digest, double threshold);
 
 /** The same, for a caller that has only the run. */
 ws_diagnosis *ws_diagnose_run(const ws_run *run, double threshold, GError **error);

@@ -1,19 +1,21 @@
 // analyze/diagnose/rule.h: what a rule of diagnosis is, and how it reports.
 //
-// To add a rule, define its function in a file of its own and give it a row in diagnosis.c.
+// A rule first measures each node by itself, as its bundles arrive, and later judges the run from those
+// records. To add one, define `const struct ws_rule ws_rule_NAME` in a file of its own and give it a row in
+// diagnosis.c.
 #pragma once
 #include "analyze/diagnose/diagnosis.h"
 
 struct ws_rule {
 	const char *name;
+	const struct ws_record_kind *record;
 
-	/** Add findings to @diagnosis. Fails only if the run can't be read. */
-	gboolean (*check)(const ws_job *job, const ws_times *times, ws_diagnosis *diagnosis, GError **error);
+	/** Add findings to @diagnosis, given the nodes' @records (GVariant). */
+	void (*judge)(const ws_run *run, const GPtrArray *records, ws_diagnosis *diagnosis);
 };
 
-#define WS_CAUSE_CPU_CONTENTION "cpu-contention"
-gboolean ws_check_cpu_contention(const ws_job *job, const ws_times *times, ws_diagnosis *diagnosis,
-                                 GError **error);
+/** Ends with NULL. */
+extern const struct ws_rule *const ws_rules[];
 
 /** Whether a loss of @seconds is large enough to change the verdict. */
 bool ws_diagnosis_counts(const ws_diagnosis *diagnosis, double seconds);

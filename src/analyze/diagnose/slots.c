@@ -55,8 +55,14 @@ double ws_slots_part(const struct ws_slots *slots, const struct ws_result *resul
 void ws_slots_add(const struct ws_slots *slots, const struct ws_result *result, double *values)
 {
 	struct ws_slot_range range = ws_slots_touched(slots, result);
-	for (int slot = range.first; slot < range.end; slot++)
-		values[slot] += ws_slots_part(slots, result, slot);
+	if (range.first >= range.end)
+		return;
+	values[range.first] += ws_slots_part(slots, result, range.first);
+	if (range.end - range.first > 1)
+		values[range.end - 1] += ws_slots_part(slots, result, range.end - 1);
+	double whole = result->value * ws_slots_seconds(slots) / ws_seconds(result->end - result->start);
+	for (int slot = range.first + 1; slot < range.end - 1; slot++)
+		values[slot] += whole;
 }
 
 double ws_slots_sum(const double *values, struct ws_slot_range range)
@@ -94,4 +100,38 @@ struct ws_slot_range ws_slots_busy_range(const struct ws_slots *slots, const dou
 		.first = count_quiet(values, 1, slots->count, total),
 		.end = slots->count - count_quiet(values + slots->count - 1, -1, slots->count, total),
 	};
+}
+
+GVariant *ws_slots_pack(const struct ws_slots *slots, double *const *series)
+{
+	GVariantBuilder all;
+	g_variant_builder_init(&all, G_VARIANT_TYPE("aax"));
+	for (; *series; series++) {
+		int64_t nanoseconds[WS_MAX_SLOTS];
+		for (int slot = 0; slot < slots->count; slot++)
+			nanoseconds[slot] = llround((*series)[slot] * WS_NS_PER_S);
+		g_variant_builder_add_value(&all, g_variant_new_fixed_array(G_VARIANT_TYPE_INT64, nanoseconds,
+		                                                            slots->count, sizeof(int64_t)));
+	}
+	return g_variant_builder_end(&all);
+}
+
+void ws_slots_unpack(GVariant *packed, const struct ws_slots *from, const struct ws_slots *to,
+                     double *const *series)
+{
+	for (size_t i = 0; series[i] && i < g_variant_n_children(packed); i++) {
+		g_autoptr(GVariant) one = g_variant_get_child_value(packed, i);
+		size_t count;
+		const int64_t *nanoseconds = g_variant_get_fixed_array(one, &count, sizeof(int64_t));
+		for (int slot = 0; slot < from->count && (size_t)slot < count; slot++) {
+			if (nanoseconds[slot] == 0)
+				continue;
+			struct ws_result part = {
+				.start = ws_slots_time(from, slot),
+				.end = ws_slots_time(from, slot + 1),
+				.value = ws_seconds(nanoseconds[slot]),
+			};
+			ws_slots_add(to, &part, series[i]);
+		}
+	}
 }

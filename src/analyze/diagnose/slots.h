@@ -38,3 +38,10 @@ double ws_slots_sum(const double *values, struct ws_slot_range range);
 
 /** The stretch in which @values are high: the whole run, less a quiet beginning and a quiet end. */
 struct ws_slot_range ws_slots_busy_range(const struct ws_slots *slots, const double *values);
+
+/** The @series (ending with NULL) of seconds by slot, as a floating "aax" of nanoseconds. */
+GVariant *ws_slots_pack(const struct ws_slots *slots, double *const *series);
+
+/** Add what was packed on the slots @from to the @series on the slots @to, taking it as evenly spread. */
+void ws_slots_unpack(GVariant *packed, const struct ws_slots *from, const struct ws_slots *to,
+                     double *const *series);

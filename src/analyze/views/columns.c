@@ -46,7 +46,7 @@ uint64_t ws_group_of(enum ws_split by, const struct ws_thread *thread)
 {
 	switch (by) {
 	case WS_BY_RANK:
-		return thread->process->rank ? thread->process->rank->index + 1 : 0;
+		return thread->process->rank ? thread->process->rank->index + 1 : thread->process->host;
 	case WS_BY_THREAD:
 		return thread->id;
 	case WS_BY_HOST:
@@ -83,27 +83,25 @@ void ws_add_group_cells(ws_table *table, const struct ws_view_request *request,
 	enum ws_split by = request->options->by;
 	if (by == WS_BY_DEFAULT)
 		return;
-	// The launchers of all hosts are one group.
-	bool many_hosts = by == WS_BY_RANK && !thread->process->rank;
-	ws_add_cell(table, many_hosts ? WS_UNKNOWN : ws_text(thread->process->host_name));
+	ws_add_cell(table, ws_text(thread->process->host_name));
 	if (by == WS_BY_HOST)
 		return;
 	ws_add_cell(table, ws_rank_cell(thread->process));
 	if (by == WS_BY_RANK)
 		return;
-	ws_add_cell(table, ws_integer_attribute(request->run, thread->process->id, WS_KEY_PID));
-	ws_add_cell(table, ws_integer_attribute(request->run, thread->id, WS_KEY_TID));
+	ws_add_cell(table, ws_integer_attribute(request->job->run, thread->process->id, WS_KEY_PID));
+	ws_add_cell(table, ws_integer_attribute(request->job->run, thread->id, WS_KEY_TID));
 	ws_add_cell(table, ws_text(thread->name));
 }
 
-static bool is_shown_in_text(enum ws_state state, const struct ws_time *all)
+void ws_show_notable_states(ws_table *table, const struct ws_time *all)
 {
-	if (state == WS_STATE_STOLEN || state == WS_STATE_STOPPED)
-		return all->seconds[state] > NOTABLE_SHARE * ws_time_busy(all);
-	return state < WS_STATE_DISK;
+	for (enum ws_state state = WS_STATE_STOLEN; state <= WS_STATE_STOPPED; state++)
+		ws_table_show_column(table, ws_states[state].column,
+		                     all->seconds[state] > NOTABLE_SHARE * ws_time_busy(all));
 }
 
-void ws_add_state_columns(ws_table *table, const struct ws_time *all)
+void ws_add_state_columns(ws_table *table)
 {
 	for (enum ws_state state = 0; state < WS_STATES; state++) {
 		if (state == WS_STATE_DISK) {
@@ -113,7 +111,7 @@ void ws_add_state_columns(ws_table *table, const struct ws_time *all)
 		struct ws_column column = {
 			.name = ws_states[state].column,
 			.type = WS_SECONDS,
-			.data_only = !is_shown_in_text(state, all),
+			.data_only = state > WS_STATE_RUNQUEUE,
 		};
 		ws_add_column(table, column);
 	}

@@ -20,7 +20,7 @@ struct ws_cell ws_share_cell(double part, double whole);
 /** The host column, which text leaves out if the run has only one. */
 struct ws_column ws_host_column(const ws_run *run);
 
-/** The same for all threads that --by puts in one group; 0 without --by. */
+/** The same for all threads of a node that --by puts in one group; 0 without --by. */
 uint64_t ws_group_of(enum ws_split by, const struct ws_thread *thread);
 
 /** What names a group of --by, given any @thread in it. Nothing without --by. */
@@ -28,12 +28,12 @@ void ws_add_group_columns(ws_table *table, const struct ws_view_request *request
 void ws_add_group_cells(ws_table *table, const struct ws_view_request *request,
                         const struct ws_thread *thread);
 
-/**
- * Every state, and blocked_s. Text has no room for all: it names the largest kind of blocking instead, and
- * shows stolen and stopped time only if it is a notable part of @all.
- */
-void ws_add_state_columns(ws_table *table, const struct ws_time *all);
+/** Every state, and blocked_s. Text has no room for all: it names the largest kind of blocking instead. */
+void ws_add_state_columns(ws_table *table);
 void ws_add_state_cells(ws_table *table, const struct ws_time *time);
+
+/** Have text show stolen and stopped time too, if it is a notable part of @all. */
+void ws_show_notable_states(ws_table *table, const struct ws_time *all);
 
 /** Say why a view of thread times has nothing to show. */
 void ws_note_no_times(ws_table *table, const struct ws_view_request *request);

@@ -13,9 +13,10 @@ static void fold(ws_tally *tally, const struct ws_stack *stack)
 
 static ws_table *build(const struct ws_view_request *request, GError **error)
 {
-	static const struct ws_tally_rules rules = { .fold = fold, .with_totals = true };
-	g_autoptr(ws_tally) tally = ws_tally_read(request, &rules, error);
-	return tally ? ws_tally_function_table(tally, error) : NULL;
+	static const struct ws_tally_rules rules = { .fold = fold,
+		                                     .cut = WS_CUT_FUNCTION,
+		                                     .with_totals = true };
+	return ws_tally_function_table(request, rules, error);
 }
 
 const struct ws_view ws_view_functions = {

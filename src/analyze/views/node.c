@@ -27,10 +27,13 @@ struct reading {
 };
 
 struct builder {
+	GPtrArray *series; // For text, only those that may yet be shown.
+	guint series_seen;
+	GArray *readings; // Stays empty for text.
+
+	// Of the node that is being read.
 	const struct ws_view_request *request;
 	GHashTable *series_by_key; // NULL for a series that is not the node's.
-	GPtrArray *series;
-	GArray *readings; // Stays empty for text.
 };
 
 static guint hash_key(const void *data)
@@ -91,21 +94,22 @@ static struct ws_node_series *find_series(struct builder *builder, const struct 
 	if (g_hash_table_lookup_extended(builder->series_by_key, key, NULL, &known))
 		return known;
 
-	const ws_run *run = builder->request->run;
+	const ws_run *run = builder->request->job->run;
 	const struct ws_resource *resource = ws_run_resource(run, key->resource);
 	const struct ws_resource *host = host_of(run, resource);
 	struct ws_node_series *series = NULL;
-	if (host) {
+	if (host && ws_run_metric(builder->request->run, key->metric->name)) {
 		series = g_new0(struct ws_node_series, 1);
-		series->host = host->name;
+		series->host = g_intern_string(host->name);
 		series->resource = describe(run, resource, key->cpu);
-		series->type = resource->type;
-		series->metric = key->metric;
+		series->type = g_intern_string(resource->type);
+		series->metric = ws_run_metric(builder->request->run, key->metric->name);
 		series->is_rate = key->metric->kind == WS_COUNTER || key->cpu != WS_RUN;
 		// Other processes are read only while they are busy.
 		if (series->is_rate && g_str_equal(resource->type, WS_OTHER_PROCESS))
 			series->span = window_seconds(builder->request);
 		g_ptr_array_add(builder->series, series);
+		builder->series_seen++;
 	}
 	g_hash_table_insert(builder->series_by_key, g_memdup2(key, sizeof(*key)), series);
 	return series;
@@ -227,26 +231,34 @@ static void note_missing_sources(ws_table *table, const ws_run *run)
 	}
 }
 
+static gboolean add_node(const struct ws_view_request *request, void *data, GError **error)
+{
+	struct builder *builder = data;
+	builder->request = request;
+	struct ws_selection other_cpu = request->window;
+	other_cpu.prefix = WS_METRIC_OTHER_CPU;
+	struct ws_visitor visitor = { .result = take_other_cpu, .data = builder };
+	const ws_run *run = request->job->run;
+	if (!ws_rates_visit(run, &request->window, take_rate, builder, error) ||
+	    !ws_run_visit(run, &other_cpu, &visitor, error))
+		return FALSE;
+	g_hash_table_remove_all(builder->series_by_key);
+	if (request->options->for_text)
+		ws_node_digest_trim(builder->series);
+	return TRUE;
+}
+
 static ws_table *build_node(const struct ws_view_request *request, GError **error)
 {
 	g_autoptr(GHashTable) series_by_key = g_hash_table_new_full(hash_key, same_key, g_free, NULL);
 	g_autoptr(GPtrArray) series = g_ptr_array_new_with_free_func(free_series);
 	g_autoptr(GArray) readings = g_array_new(FALSE, FALSE, sizeof(struct reading));
-	struct builder builder = {
-		.request = request,
-		.series_by_key = series_by_key,
-		.series = series,
-		.readings = readings,
-	};
-	struct ws_selection other_cpu = request->window;
-	other_cpu.prefix = WS_METRIC_OTHER_CPU;
-	struct ws_visitor visitor = { .result = take_other_cpu, .data = &builder };
-	if (!ws_rates_visit(request->run, &request->window, take_rate, &builder, error) ||
-	    !ws_run_visit(request->run, &other_cpu, &visitor, error))
+	struct builder builder = { .series_by_key = series_by_key, .series = series, .readings = readings };
+	if (!ws_view_each_node(request, WS_DETAIL, add_node, &builder, error))
 		return NULL;
 
 	ws_table *table = ws_table_new();
-	if (series->len == 0)
+	if (builder.series_seen == 0)
 		ws_table_add_note(table, "The run has no node telemetry%s.",
 		                  request->options->from || request->options->to ? " in that time" : "");
 	else
@@ -254,7 +266,7 @@ static ws_table *build_node(const struct ws_view_request *request, GError **erro
 		        table,
 		        "These are the whole node's totals, not the job's, except cgroup.* (the job's cgroup).");
 	if (request->options->for_text)
-		ws_node_digest_fill(table, series);
+		ws_node_digest_fill(table, series, builder.series_seen);
 	else
 		add_readings(table, readings);
 	note_missing_sources(table, request->run);

@@ -104,31 +104,34 @@ static void add_row(ws_table *table, const struct ws_node_series *series)
 	ws_table_add_cells(table, cells, G_N_ELEMENTS(cells));
 }
 
-void ws_node_digest_fill(ws_table *table, GPtrArray *all)
+void ws_node_digest_trim(GPtrArray *all)
 {
-	g_autoptr(GPtrArray) shown = g_ptr_array_new();
-	for (guint i = 0; i < all->len; i++) {
-		struct ws_node_series *series = all->pdata[i];
-		if (series->sum != 0)
-			g_ptr_array_add(shown, series);
+	for (guint i = all->len; i > 0; i--) {
+		const struct ws_node_series *series = all->pdata[i - 1];
+		if (series->sum == 0)
+			g_ptr_array_remove_index(all, i - 1);
 	}
-	g_ptr_array_sort(shown, compare_series);
-
-	ws_table_add_columns(table, columns, G_N_ELEMENTS(columns));
-	unsigned place = 0;
-	for (guint i = 0; i < shown->len; i++) {
-		const struct ws_node_series *series = shown->pdata[i];
-		place = i > 0 && compare_groups(shown->pdata[i - 1], series) == 0 ? place + 1 : 0;
+	g_ptr_array_sort(all, compare_series);
+	for (guint i = all->len; i > 0; i--) {
+		const struct ws_node_series *series = all->pdata[i - 1];
 		bool is_other_cpu = g_str_equal(series->metric->name, WS_METRIC_OTHER_CPU);
-		if (place < (is_other_cpu ? ROWS_FOR_OTHER_CPU : ROWS_FOR_A_METRIC))
-			add_row(table, series);
+		guint rows = is_other_cpu ? ROWS_FOR_OTHER_CPU : ROWS_FOR_A_METRIC;
+		if (i > rows && compare_groups(all->pdata[i - 1 - rows], series) == 0)
+			g_ptr_array_remove_index(all, i - 1);
 	}
-	if (shown->len == 0)
+}
+
+void ws_node_digest_fill(ws_table *table, const GPtrArray *series, guint seen)
+{
+	ws_table_add_columns(table, columns, G_N_ELEMENTS(columns));
+	for (guint i = 0; i < series->len; i++)
+		add_row(table, series->pdata[i]);
+	if (series->len == 0)
 		return;
 	ws_table_add_note(
 	        table, "Times are shares of the time that passed: 100%% is one CPU, or one request waiting.");
 	ws_table_add_note(table,
 	                  "Shown: %zu of %u series, the largest of each metric and none that stayed 0. "
 	                  "--format csv gives every reading.",
-	                  ws_table_rows(table), all->len);
+	                  ws_table_rows(table), seen);
 }

@@ -22,5 +22,8 @@ struct ws_node_series {
 
 void ws_node_digest_add(struct ws_node_series *series, const struct ws_rate *rate);
 
-/** Fill the empty @table from @all, an array of struct ws_node_series *. */
-void ws_node_digest_fill(ws_table *table, GPtrArray *all);
+/** Put @all (struct ws_node_series *) in order, and remove those that would get no row. */
+void ws_node_digest_trim(GPtrArray *all);
+
+/** Fill the empty @table from what that left of @seen series. */
+void ws_node_digest_fill(ws_table *table, const GPtrArray *series, guint seen);

@@ -10,25 +10,21 @@ static void fold(ws_tally *tally, const struct ws_stack *stack)
 		ws_tally_credit(tally, stack, (struct ws_credit){ .first = stack->frame, .self = true });
 }
 
+static void add_cells(const ws_tally *tally, ws_table *table, const struct ws_tally_row *row)
+{
+	g_autofree char *path = ws_frame_path(tally->request->run, row->key.first);
+	ws_add_cell(table, ws_text(path));
+}
+
 static ws_table *build(const struct ws_view_request *request, GError **error)
 {
-	static const struct ws_tally_rules rules = { .fold = fold };
-	g_autoptr(ws_tally) tally = ws_tally_read(request, &rules, error);
-	if (!tally)
-		return NULL;
-
-	g_autoptr(ws_table) table = ws_table_new();
-	ws_add_group_columns(table, request);
-	ws_add_column(table, (struct ws_column){ .name = "path", .type = WS_TEXT, .keep_tail = true });
-	ws_tally_add_columns(tally, table);
-	for (guint i = 0; i < tally->rows->rows->len; i++) {
-		const struct ws_tally_row *row = tally->rows->rows->pdata[i];
-		g_autofree char *path = ws_frame_path(request->run, row->key.first);
-		ws_add_group_cells(table, request, row->thread);
-		ws_add_cell(table, ws_text(path));
-		ws_tally_add_cells(tally, table, row);
-	}
-	return ws_tally_add_notes(tally, table, error) ? g_steal_pointer(&table) : NULL;
+	static const struct ws_column column = { .name = "path", .type = WS_TEXT, .keep_tail = true };
+	static const struct ws_tally_rules rules = { .fold = fold,
+		                                     .cut = WS_CUT_PATH,
+		                                     .columns = &column,
+		                                     .column_count = 1,
+		                                     .add_cells = add_cells };
+	return ws_tally_table(request, &rules, error);
 }
 
 const struct ws_view ws_view_paths = {

@@ -6,6 +6,13 @@
 #include "analyze/views/columns.h"
 #include "model/names.h"
 
+static const char *const order[] = { "-cpu_s", "rank", "host", NULL };
+
+struct listing {
+	ws_table *table;
+	bool has_times;
+};
+
 static void add_columns(ws_table *table, const ws_run *run)
 {
 	const struct ws_column columns[] = {
@@ -32,11 +39,12 @@ static void add_columns(ws_table *table, const ws_run *run)
 	WS_ADD_COLUMNS(table, columns);
 }
 
-static void add_row(ws_table *table, const ws_run *run, const struct ws_process *process,
+static void add_row(ws_table *table, const struct ws_view_request *request, const struct ws_process *process,
                     const struct ws_time *time, const struct ws_process_gaps *gaps)
 {
+	const ws_run *run = request->job->run;
 	bool timed = time->threads > 0;
-	bool sampled = gaps->samples > 0 || ws_run_attribute(run, WS_RUN, WS_KEY_SAMPLER);
+	bool sampled = gaps->samples > 0 || ws_run_attribute(request->run, WS_RUN, WS_KEY_SAMPLER);
 	struct ws_cell peak = ws_integer_attribute(run, process->id, WS_KEY_PEAK_BYTES);
 	const struct ws_cell cells[] = {
 		ws_text(process->host_name),
@@ -62,28 +70,36 @@ static void add_row(ws_table *table, const ws_run *run, const struct ws_process 
 	WS_ADD_CELLS(table, cells);
 }
 
-static ws_table *build(const struct ws_view_request *request, GError **error)
+static gboolean add_node(const struct ws_view_request *request, void *data, GError **error)
 {
+	struct listing *listing = data;
 	const ws_job *job = request->job;
 	g_autoptr(ws_times) times = ws_times_read(job, &request->window, error);
-	if (!times)
-		return NULL;
-	g_autoptr(ws_gaps) gaps = ws_gaps_read(job, &request->window, error);
+	g_autoptr(ws_gaps) gaps = times ? ws_gaps_read(job, &request->window, error) : NULL;
 	if (!gaps)
-		return NULL;
-
-	ws_table *table = ws_table_new();
-	add_columns(table, request->run);
+		return FALSE;
 	bool windowed = request->window.from || request->window.to;
 	for (guint i = 0; i < job->processes->len; i++) {
 		const struct ws_process *process = job->processes->pdata[i];
 		if (ws_view_selects(request, process) && (!windowed || times->processes[i].threads))
-			add_row(table, request->run, process, &times->processes[i], &gaps->processes[i]);
+			add_row(listing->table, request, process, &times->processes[i], &gaps->processes[i]);
 	}
-	ws_table_sort_descending(table, "cpu_s");
-	if (!times->all_working.threads && !times->all_launchers.threads)
+	listing->has_times |= times->all_working.threads || times->all_launchers.threads;
+	ws_view_trim(request, listing->table, order);
+	return TRUE;
+}
+
+static ws_table *build(const struct ws_view_request *request, GError **error)
+{
+	g_autoptr(ws_table) table = ws_table_new();
+	add_columns(table, request->run);
+	struct listing listing = { .table = table };
+	if (!ws_view_each_node(request, WS_TOTALS, add_node, &listing, error))
+		return NULL;
+	ws_table_sort(table, order);
+	if (!listing.has_times)
 		ws_note_no_times(table, request);
-	return table;
+	return g_steal_pointer(&table);
 }
 
 const struct ws_view ws_view_processes = {

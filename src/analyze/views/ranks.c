@@ -3,7 +3,14 @@
 #include "analyze/views/columns.h"
 #include "model/names.h"
 
-static void add_columns(ws_table *table, const ws_run *run, const ws_times *times)
+static const char *const order[] = { "-wall_s", "rank", NULL };
+
+struct listing {
+	ws_table *table;
+	struct ws_time working;
+};
+
+static void add_columns(ws_table *table, const ws_run *run)
 {
 	const struct ws_column columns[] = {
 		{ .name = "rank", .type = WS_INTEGER },
@@ -19,7 +26,7 @@ static void add_columns(ws_table *table, const ws_run *run, const ws_times *time
 		{ .name = "thread_s", .type = WS_SECONDS, .data_only = true },
 	};
 	WS_ADD_COLUMNS(table, columns);
-	ws_add_state_columns(table, &times->all_working);
+	ws_add_state_columns(table);
 }
 
 static void add_row(ws_table *table, const ws_run *run, const struct ws_rank *rank,
@@ -42,31 +49,42 @@ static void add_row(ws_table *table, const ws_run *run, const struct ws_rank *ra
 	ws_add_state_cells(table, time);
 }
 
-static ws_table *build(const struct ws_view_request *request, GError **error)
+static gboolean add_node(const struct ws_view_request *request, void *data, GError **error)
 {
+	struct listing *listing = data;
 	const ws_job *job = request->job;
 	g_autoptr(ws_times) times = ws_times_read(job, &request->window, error);
 	if (!times)
-		return NULL;
+		return FALSE;
 	g_autoptr(GArray) facts = ws_rank_facts(job, times);
-
-	ws_table *table = ws_table_new();
-	add_columns(table, request->run, times);
 	for (guint i = 0; i < job->ranks->len; i++) {
 		const struct ws_rank *rank = job->ranks->pdata[i];
 		if (ws_view_selects(request, rank->process))
-			add_row(table, request->run, rank, &g_array_index(facts, struct ws_rank_facts, i),
-			        &times->ranks[i]);
+			add_row(listing->table, job->run, rank,
+			        &g_array_index(facts, struct ws_rank_facts, i), &times->ranks[i]);
 	}
-	ws_table_sort_descending(table, "wall_s");
+	ws_time_add(&listing->working, &times->all_working);
+	ws_view_trim(request, listing->table, order);
+	return TRUE;
+}
 
-	if (times->all_working.threads)
+static ws_table *build(const struct ws_view_request *request, GError **error)
+{
+	g_autoptr(ws_table) table = ws_table_new();
+	add_columns(table, request->run);
+	struct listing listing = { .table = table };
+	if (!ws_view_each_node(request, WS_TOTALS, add_node, &listing, error))
+		return NULL;
+	ws_table_sort(table, order);
+	ws_show_notable_states(table, &listing.working);
+
+	if (listing.working.threads)
 		ws_table_add_note(
 		        table,
 		        "States are thread-seconds of the working threads of a rank and its children.");
 	else
 		ws_note_no_times(table, request);
-	return table;
+	return g_steal_pointer(&table);
 }
 
 const struct ws_view ws_view_ranks = {

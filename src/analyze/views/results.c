@@ -1,83 +1,38 @@
 // The results view: every stored result, summed over its intervals.
-#include <string.h>
-
 #include "analyze/profile.h"
-#include "analyze/sums.h"
+#include "analyze/totals.h"
 #include "analyze/views/columns.h"
 #include "model/names.h"
 
-struct sum {
-	const char *metric; // Both strings are interned, so equal ones are the same pointer.
-	const char *tool;
-	double value;
-	size_t focus_size;
-	const ws_id *focus;
+static const char *const order[] = { "metric", "-value", NULL };
+
+struct listing {
+	ws_table *table;
+	ws_totals *shared; // The results that several nodes may add to.
+
+	// Of the node that is being read.
+	const ws_run *node;
+	ws_totals *local;
 };
-
-struct reading {
-	const ws_run *run;
-	GStringChunk *strings;
-	GHashTable *index;
-	GPtrArray *sums;
-};
-
-static guint hash_sum(const void *data)
-{
-	const struct sum *sum = data;
-	guint hash = g_direct_hash(sum->metric);
-	for (size_t i = 0; i < sum->focus_size; i++)
-		hash = hash * 31 + (guint)sum->focus[i];
-	return hash;
-}
-
-static gboolean sums_equal(const void *left, const void *right)
-{
-	const struct sum *a = left;
-	const struct sum *b = right;
-	if (a->metric != b->metric || a->tool != b->tool || a->focus_size != b->focus_size)
-		return FALSE;
-	return a->focus_size == 0 || memcmp(a->focus, b->focus, a->focus_size * sizeof(ws_id)) == 0;
-}
-
-static void free_sum(void *data)
-{
-	struct sum *sum = data;
-	g_free((void *)sum->focus);
-	g_free(sum);
-}
-
-static void add_sum(struct reading *reading, const struct ws_result *result)
-{
-	struct sum wanted = {
-		.metric = g_string_chunk_insert_const(reading->strings, result->metric),
-		.tool = result->tool ? g_string_chunk_insert_const(reading->strings, result->tool) : NULL,
-		.focus_size = result->focus_size,
-		.focus = result->focus,
-	};
-	struct sum *sum = g_hash_table_lookup(reading->index, &wanted);
-	if (!sum) {
-		sum = g_memdup2(&wanted, sizeof(wanted));
-		sum->focus = g_memdup2(result->focus, result->focus_size * sizeof(ws_id));
-		g_hash_table_add(reading->index, sum);
-		g_ptr_array_add(reading->sums, sum);
-	}
-	sum->value += result->value;
-}
 
 static void add_result(const struct ws_result *result, void *data)
 {
-	struct reading *reading = data;
-	bool is_wall = !result->tool && g_str_equal(result->metric, WS_METRIC_WALL);
-	if (!is_wall && !(result->focus_size && ws_is_own(reading->run, result->focus[0])))
-		add_sum(reading, result);
+	struct listing *listing = data;
+	// Each node has a wall time, and their sum means nothing.
+	if (!result->tool && g_str_equal(result->metric, WS_METRIC_WALL))
+		return;
+	if (result->focus_size && ws_is_own(listing->node, result->focus[0]))
+		return;
+	bool is_local = false;
+	for (size_t i = 0; !is_local && i < result->focus_size; i++)
+		is_local = ws_run_is_local(listing->node, result->focus[i]);
+	ws_totals_add(is_local ? listing->local : listing->shared, result);
 }
 
-static int compare_sums(const void *left, const void *right)
+/** The run that describes @id: the whole, unless only the request's node does. */
+static const ws_run *run_with(const struct ws_view_request *request, ws_id id)
 {
-	const struct sum *const *a = left;
-	const struct sum *const *b = right;
-	int by_metric = strcmp((*a)->metric, (*b)->metric);
-	return by_metric ? by_metric : ws_compare_descending((*a)->value, (*b)->value);
+	return request->job && !ws_run_resource(request->run, id) ? request->job->run : request->run;
 }
 
 static void describe(GString *out, const ws_run *run, ws_id id)
@@ -116,18 +71,18 @@ static const char *host_of(const ws_run *run, ws_id id)
 	return NULL;
 }
 
-static void add_row(ws_table *table, const ws_run *run, const struct sum *sum)
+static void add_row(ws_table *table, const struct ws_view_request *request, const struct ws_result *sum)
 {
 	g_autoptr(GString) context = g_string_new(sum->focus_size ? "" : "run");
 	for (size_t i = 0; i < sum->focus_size; i++) {
 		if (i > 0)
 			g_string_append(context, ", ");
-		describe(context, run, sum->focus[i]);
+		describe(context, run_with(request, sum->focus[i]), sum->focus[i]);
 	}
-	const struct ws_metric *metric = ws_run_metric(run, sum->metric);
+	const struct ws_metric *metric = ws_run_metric(request->run, sum->metric);
 	const struct ws_cell cells[] = {
 		ws_text(sum->metric),
-		ws_text(sum->focus_size ? host_of(run, sum->focus[0]) : NULL),
+		ws_text(sum->focus_size ? host_of(run_with(request, sum->focus[0]), sum->focus[0]) : NULL),
 		ws_text(context->str),
 		ws_number(sum->value),
 		ws_text(metric ? metric->unit : NULL),
@@ -136,23 +91,40 @@ static void add_row(ws_table *table, const ws_run *run, const struct sum *sum)
 	WS_ADD_CELLS(table, cells);
 }
 
+static int compare_sums(const void *left, const void *right)
+{
+	const struct ws_result *const *a = left;
+	const struct ws_result *const *b = right;
+	int by_metric = g_strcmp0((*a)->metric, (*b)->metric);
+	return by_metric ? by_metric : ws_compare_descending((*a)->value, (*b)->value);
+}
+
+static void add_rows(ws_table *table, const struct ws_view_request *request, ws_totals *totals)
+{
+	g_ptr_array_sort(totals->rows, compare_sums);
+	size_t count = MIN(totals->rows->len, ws_view_limit(request));
+	for (size_t i = 0; i < count; i++)
+		add_row(table, request, totals->rows->pdata[i]);
+	table->left_out += totals->rows->len - count;
+	ws_view_trim(request, table, order);
+}
+
+static gboolean add_node(const struct ws_view_request *request, void *data, GError **error)
+{
+	g_autoptr(ws_totals) local = ws_totals_new();
+	struct listing listing = *(const struct listing *)data;
+	listing.node = request->job->run;
+	listing.local = local;
+	struct ws_selection selection = { .prefix = request->options->metric };
+	struct ws_visitor visitor = { .result = add_result, .data = &listing };
+	if (!ws_run_visit(listing.node, &selection, &visitor, error))
+		return FALSE;
+	add_rows(listing.table, request, local);
+	return TRUE;
+}
+
 static ws_table *build(const struct ws_view_request *request, GError **error)
 {
-	g_autoptr(GStringChunk) strings = g_string_chunk_new(1024);
-	g_autoptr(GHashTable) index = g_hash_table_new(hash_sum, sums_equal);
-	g_autoptr(GPtrArray) sums = g_ptr_array_new_with_free_func(free_sum);
-	struct reading reading = { .run = request->run, .strings = strings, .index = index, .sums = sums };
-	struct ws_selection selection = { .prefix = request->options->metric };
-	struct ws_visitor visitor = { .result = add_result, .data = &reading };
-	if (!ws_run_visit(request->run, &selection, &visitor, error))
-		return NULL;
-	struct ws_result wall = { .metric = WS_METRIC_WALL,
-		                  .value =
-		                          ws_seconds(ws_run_end(request->run) - ws_run_start(request->run)) };
-	if (wall.value > 0 && (!selection.prefix || g_str_has_prefix(wall.metric, selection.prefix)))
-		add_sum(&reading, &wall);
-	g_ptr_array_sort(sums, compare_sums);
-
 	const struct ws_column columns[] = {
 		{ .name = "metric", .type = WS_TEXT },
 		ws_host_column(request->run),
@@ -161,13 +133,30 @@ static ws_table *build(const struct ws_view_request *request, GError **error)
 		{ .name = "unit", .type = WS_TEXT },
 		{ .name = "tool", .type = WS_TEXT, .data_only = true },
 	};
-	ws_table *table = ws_table_new();
+	g_autoptr(ws_table) table = ws_table_new();
 	WS_ADD_COLUMNS(table, columns);
-	for (guint i = 0; i < sums->len; i++)
-		add_row(table, request->run, sums->pdata[i]);
-	if (sums->len == 0 && selection.prefix)
-		ws_table_add_note(table, "No result has a metric that begins with '%s'.", selection.prefix);
-	return table;
+	g_autoptr(ws_totals) shared = ws_totals_new();
+	struct listing listing = { .table = table, .shared = shared };
+	bool has_detail = ws_run_has_detail(request->run);
+	if (!ws_view_each_node(request, has_detail ? WS_DETAIL : WS_TOTALS, add_node, &listing, error))
+		return NULL;
+
+	const char *prefix = request->options->metric;
+	struct ws_result wall = { .metric = WS_METRIC_WALL,
+		                  .value =
+		                          ws_seconds(ws_run_end(request->run) - ws_run_start(request->run)) };
+	if (wall.value > 0 && (!prefix || g_str_has_prefix(wall.metric, prefix)))
+		ws_totals_add(shared, &wall);
+	add_rows(table, request, shared);
+	ws_table_sort(table, order);
+
+	if (!has_detail)
+		ws_table_add_note(
+		        table,
+		        "The run's detail was removed, so each thread's profile and the like are not listed.");
+	else if (ws_table_rows(table) == 0 && prefix)
+		ws_table_add_note(table, "No result has a metric that begins with '%s'.", prefix);
+	return g_steal_pointer(&table);
 }
 
 const struct ws_view ws_view_results = {

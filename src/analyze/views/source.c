@@ -197,7 +197,9 @@ static void add_notes(const struct listing *listing)
 
 static ws_table *build(const struct ws_view_request *request, GError **error)
 {
-	static const struct ws_tally_rules rules = { .fold = fold, .with_lines = true };
+	static const struct ws_tally_rules rules = {
+		.fold = fold, .cut = WS_CUT_LINE, .named_cut = WS_CUT_LINE_NAME, .with_lines = true
+	};
 	g_autoptr(ws_tally) tally = ws_tally_read(request, &rules, error);
 	if (!tally)
 		return NULL;
@@ -222,7 +224,8 @@ static ws_table *build(const struct ws_view_request *request, GError **error)
 	for (guint i = 0; i < files->len; i++)
 		add_file(&listing, files->pdata[i]);
 	add_notes(&listing);
-	return ws_tally_add_notes(tally, table, error) ? g_steal_pointer(&table) : NULL;
+	ws_tally_add_notes(tally, table);
+	return g_steal_pointer(&table);
 }
 
 const struct ws_view ws_view_source = {

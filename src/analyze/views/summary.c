@@ -20,19 +20,22 @@ static double known_if(bool known, double value)
 
 static void add_run(ws_table *table, const ws_overview *overview)
 {
-	const ws_run *run = overview->job->run;
+	const ws_run *run = overview->run;
 	int64_t status = 0;
 	bool has_status = ws_attribute_integer(run, WS_RUN, WS_KEY_STATUS, &status);
-	const struct ws_rank_facts *largest = ws_overview_largest_rank(overview);
+	int64_t peak = overview->facts->peak_bytes;
+	g_autofree char *missing_ranks = ws_run_missing_ranks(run);
 	add_row(table, "run", known_if(ws_run_number(run), (double)ws_run_number(run)), NULL,
 	        ws_run_attribute(run, WS_RUN, WS_KEY_NAME));
 	add_row(table, "wall_s", known_if(overview->wall > 0, overview->wall), "s", NULL);
-	add_row(table, "ranks", overview->job->ranks->len, NULL, NULL);
-	add_row(table, "hosts", ws_job_rank_hosts(overview->job), NULL, NULL);
+	add_row(table, "ranks", ws_run_roster(run)->ranks->len, NULL, NULL);
+	add_row(table, "hosts", ws_run_roster(run)->hosts, NULL, NULL);
 	add_row(table, "status", known_if(has_status, (double)status), NULL,
 	        ws_run_attribute(run, WS_RUN, WS_KEY_ENDING));
 	add_row(table, "complete", ws_run_is_complete(run), NULL, NULL);
-	add_row(table, "peak_bytes", largest ? (double)largest->peak_bytes : NAN, "bytes", NULL);
+	add_row(table, "missing_ranks", NAN, NULL, missing_ranks);
+	add_row(table, "detail", ws_run_has_detail(run), NULL, NULL);
+	add_row(table, "peak_bytes", known_if(peak >= 0, (double)peak), "bytes", NULL);
 }
 
 static void add_diagnosis(ws_table *table, const ws_diagnosis *diagnosis)
@@ -44,23 +47,23 @@ static void add_diagnosis(ws_table *table, const ws_diagnosis *diagnosis)
 	}
 }
 
-static void add_times(ws_table *table, const ws_times *times)
+static void add_times(ws_table *table, const ws_facts *facts)
 {
-	const struct ws_time *working = &times->all_working;
+	const struct ws_time *working = &facts->working;
 	bool known = working->threads > 0;
 	add_row(table, "threads", known_if(known, working->threads), NULL, NULL);
 	add_row(table, "thread_s", known_if(known, ws_time_total(working)), "s", NULL);
 	for (int state = 0; state < WS_STATES; state++)
 		add_row(table, ws_states[state].column, known_if(known, working->seconds[state]), "s", NULL);
 	add_row(table, "blocked_s", known_if(known, ws_time_blocked(working)), "s", NULL);
-	add_row(table, "helper_cpu_s", known_if(known, ws_time_cpu(&times->all_helpers)), "s", NULL);
-	add_row(table, "launcher_cpu_s", known_if(known, ws_time_cpu(&times->all_launchers)), "s", NULL);
+	add_row(table, "helper_cpu_s", known_if(known, ws_time_cpu(&facts->helpers)), "s", NULL);
+	add_row(table, "launcher_cpu_s", known_if(known, ws_time_cpu(&facts->launchers)), "s", NULL);
 }
 
 static void add_profile(ws_table *table, const ws_overview *overview)
 {
 	const struct ws_process_gaps *sampling = &overview->sampling;
-	const char *sampler = ws_run_attribute(overview->job->run, WS_RUN, WS_KEY_SAMPLER);
+	const char *sampler = ws_run_attribute(overview->run, WS_RUN, WS_KEY_SAMPLER);
 	bool sampled = sampler || sampling->samples > 0;
 	add_row(table, "samples", known_if(sampled, sampling->samples), NULL, sampler);
 	add_row(table, "cut_short", known_if(sampled, sampling->cut_short), NULL, NULL);
@@ -76,7 +79,7 @@ static void add_profile(ws_table *table, const ws_overview *overview)
 
 static ws_table *build(const struct ws_view_request *request, GError **error)
 {
-	g_autoptr(ws_overview) overview = ws_overview_read(request->job, error);
+	g_autoptr(ws_overview) overview = ws_overview_read(request->run, error);
 	if (!overview)
 		return NULL;
 	static const struct ws_column columns[] = {
@@ -89,11 +92,14 @@ static ws_table *build(const struct ws_view_request *request, GError **error)
 	WS_ADD_COLUMNS(table, columns);
 	add_run(table, overview);
 	add_diagnosis(table, overview->diagnosis);
-	add_times(table, overview->times);
+	add_times(table, overview->facts);
 	add_profile(table, overview);
 	g_autoptr(GPtrArray) missing = ws_missing_sources(request->run);
 	for (guint i = 0; i < missing->len; i++)
 		add_row(table, "missing", NAN, NULL, missing->pdata[i]);
+	g_autoptr(GPtrArray) shortfalls = ws_run_shortfalls(request->run);
+	for (guint i = 0; i < shortfalls->len; i++)
+		add_row(table, "missing", NAN, NULL, shortfalls->pdata[i]);
 	return table;
 }
 

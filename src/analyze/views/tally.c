@@ -2,7 +2,11 @@
 
 #include <string.h>
 
-bool ws_tally_covers(const struct ws_view_request *request, const struct ws_process *process)
+#include "analyze/digest/digest.h"
+#include "analyze/digest/reduction.h"
+#include "model/names.h"
+
+static bool covers(const struct ws_view_request *request, const struct ws_process *process)
 {
 	return (process->rank || request->options->launchers) && ws_view_selects(request, process);
 }
@@ -51,9 +55,6 @@ void ws_tally_credit(ws_tally *tally, const struct ws_stack *stack, struct ws_cr
 	row->last_stack = tally->stacks;
 	row->self += self;
 	row->total += total;
-	const struct ws_rank *rank = stack->thread->process->rank;
-	if (options->spread && rank)
-		row->by_rank[rank->index] += tally->rules->by_total ? total : self;
 }
 
 static void add_seconds(ws_sums *sums, uint64_t group, double seconds)
@@ -94,12 +95,12 @@ static void add_stack(const struct ws_stack *stack, void *data)
 static const struct ws_thread **choose_stand_ins(const struct ws_view_request *request)
 {
 	const GPtrArray *threads = request->job->threads;
-	enum ws_split by = request->options->spread ? WS_BY_RANK : request->options->by;
+	enum ws_split by = request->options->by;
 	const struct ws_thread **stand_ins = g_new0(const struct ws_thread *, threads->len);
 	g_autoptr(GHashTable) first_of_group = g_hash_table_new(NULL, NULL);
 	for (guint i = 0; i < threads->len; i++) {
 		struct ws_thread *thread = threads->pdata[i];
-		if (!ws_tally_covers(request, thread->process))
+		if (!covers(request, thread->process))
 			continue;
 		void *group = GSIZE_TO_POINTER(ws_group_of(by, thread));
 		if (!g_hash_table_contains(first_of_group, group))
@@ -121,34 +122,90 @@ static int compare_rows(const void *left, const void *right, void *data)
 	return by_self ? by_self : by_total;
 }
 
-ws_tally *ws_tally_read(const struct ws_view_request *request, const struct ws_tally_rules *rules,
-                        GError **error)
+ws_tally *ws_tally_new(const struct ws_view_request *request, const struct ws_tally_rules *rules,
+                       GError **error)
 {
-	size_t spread_size = request->options->spread ? request->job->ranks->len * sizeof(double) : 0;
-	g_autoptr(ws_tally) tally = g_new(ws_tally, 1);
+	const char *wanted = request->options->function;
+	const char *function = wanted ? ws_function_choose(request->run, wanted, error) : NULL;
+	if (wanted && !function)
+		return NULL;
+	ws_tally *tally = g_new(ws_tally, 1);
 	*tally = (ws_tally){
 		.request = request,
 		.rules = rules,
-		.rows = ws_sums_new(sizeof(struct ws_tally_row) + spread_size),
+		.function = function,
+		.rows = ws_sums_new(sizeof(struct ws_tally_row)),
+		.spreads = ws_spreads_new(),
 		.group_seconds = ws_sums_new(sizeof(struct ws_keyed_seconds)),
 		.module_seconds = ws_sums_new(sizeof(struct ws_keyed_seconds)),
 	};
-	if (request->options->function) {
-		tally->function = ws_function_choose(request->run, request->options->function, error);
-		if (!tally->function)
-			return NULL;
-	}
+	return tally;
+}
 
-	g_autofree const struct ws_thread **stand_ins = choose_stand_ins(request);
-	struct ws_profile_query query = {
-		.window = request->window,
-		.stand_ins = stand_ins,
-		.with_lines = rules->with_lines,
+static struct ws_profile_query query_for(ws_tally *tally)
+{
+	return (struct ws_profile_query){
+		.run = tally->request->run,
+		.window = tally->request->window,
+		.with_lines = tally->rules->with_lines,
 		.visit = add_stack,
 		.data = tally,
 	};
-	if (!ws_profile_read(request->job, &query, error))
+}
+
+static gboolean reduce_node(const struct ws_view_request *request, void *data, GError **error)
+{
+	static const char *const counts[] = { WS_METRIC_SAMPLES, WS_METRIC_DROPPED, NULL };
+	static const char *const with_profile[] = { WS_METRIC_SAMPLES, WS_METRIC_DROPPED, WS_METRIC_PROFILE,
+		                                    NULL };
+	ws_tally *tally = data;
+	struct ws_reduction reduction = {
+		.window = request->window,
+		.prefixes = request->options->by == WS_BY_DEFAULT ? with_profile : counts,
+		.ranks = request->chosen_ranks,
+		.spreads = tally->spreads,
+	};
+	return ws_reduce(request->job, &reduction, error);
+}
+
+gboolean ws_tally_read_node(ws_tally *tally, const struct ws_view_request *request, GError **error)
+{
+	ws_sums_clear(tally->rows);
+	ws_sums_clear(tally->group_seconds);
+	g_autofree const struct ws_thread **stand_ins = choose_stand_ins(request);
+	struct ws_profile_query query = query_for(tally);
+	query.stand_ins = stand_ins;
+	if (!ws_profile_read(request->job, &query, error) || !reduce_node(request, tally, error))
+		return FALSE;
+	g_ptr_array_sort_with_data(tally->rows->rows, compare_rows, tally);
+	return TRUE;
+}
+
+static gboolean read_spreads(ws_tally *tally, GError **error)
+{
+	const struct ws_view_request *request = tally->request;
+	bool is_whole = !request->chosen_ranks && !request->window.from && !request->window.to;
+	if (!is_whole || !ws_run_detail(request->run)->digest)
+		return ws_view_each_node(request, WS_DETAIL, reduce_node, tally, error);
+
+	g_autoptr(ws_digest) digest = ws_digest_of(request->run, error);
+	if (!digest)
+		return FALSE;
+	ws_spreads_free(tally->spreads);
+	tally->spreads = g_steal_pointer(&digest->spreads);
+	return TRUE;
+}
+
+ws_tally *ws_tally_read(const struct ws_view_request *request, const struct ws_tally_rules *rules,
+                        GError **error)
+{
+	g_autoptr(ws_tally) tally = ws_tally_new(request, rules, error);
+	if (!tally || !read_spreads(tally, error))
 		return NULL;
+	struct ws_profile_query query = query_for(tally);
+	ws_profile_replay(tally->spreads, WS_OF_RANKS, &query);
+	if (request->options->launchers)
+		ws_profile_replay(tally->spreads, WS_OF_LAUNCHERS, &query);
 	g_ptr_array_sort_with_data(tally->rows->rows, compare_rows, tally);
 	return g_steal_pointer(&tally);
 }
@@ -158,107 +215,8 @@ void ws_tally_free(ws_tally *tally)
 	if (!tally)
 		return;
 	ws_sums_free(tally->rows);
+	ws_spreads_free(tally->spreads);
 	ws_sums_free(tally->group_seconds);
 	ws_sums_free(tally->module_seconds);
 	g_free(tally);
-}
-
-static const struct ws_column spread_columns[] = {
-	{ .name = "min_s", .type = WS_SECONDS },
-	{ .name = "mean_s", .type = WS_SECONDS },
-	{ .name = "max_s", .type = WS_SECONDS },
-	{ .name = "max_rank", .type = WS_INTEGER },
-};
-
-void ws_tally_add_columns(const ws_tally *tally, ws_table *table)
-{
-	// Text keeps its width for the names: it has one share, or the spread in its place.
-	bool spread = tally->request->options->spread;
-	bool by_total = tally->rules->by_total;
-	const struct ws_column self[] = {
-		{ .name = "self_s", .type = WS_SECONDS, .data_only = spread && by_total },
-		{ .name = "self_share", .type = WS_SHARE, .data_only = spread || by_total },
-	};
-	const struct ws_column total[] = {
-		{ .name = "total_s", .type = WS_SECONDS, .data_only = spread && !by_total },
-		{ .name = "total_share", .type = WS_SHARE, .data_only = spread || !by_total },
-	};
-	WS_ADD_COLUMNS(table, self);
-	if (tally->rules->with_totals)
-		WS_ADD_COLUMNS(table, total);
-	if (spread)
-		WS_ADD_COLUMNS(table, spread_columns);
-}
-
-static void add_spread_cells(const ws_tally *tally, ws_table *table, const struct ws_tally_row *row)
-{
-	const GPtrArray *ranks = tally->request->job->ranks;
-	const struct ws_rank *highest = NULL;
-	double least = G_MAXDOUBLE;
-	double most = 0;
-	double sum = 0;
-	guint count = 0;
-	for (guint i = 0; i < ranks->len; i++) {
-		const struct ws_rank *rank = ranks->pdata[i];
-		if (!ws_view_selects(tally->request, rank->process))
-			continue;
-		double seconds = row ? row->by_rank[i] : 0;
-		least = MIN(least, seconds);
-		sum += seconds;
-		count++;
-		if (seconds > most) {
-			most = seconds;
-			highest = rank;
-		}
-	}
-	ws_add_cell(table, count ? ws_number(least) : WS_UNKNOWN);
-	ws_add_cell(table, count ? ws_number(sum / count) : WS_UNKNOWN);
-	ws_add_cell(table, count ? ws_number(most) : WS_UNKNOWN);
-	ws_add_cell(table, highest ? ws_integer(highest->number) : WS_UNKNOWN);
-}
-
-void ws_tally_add_cells(const ws_tally *tally, ws_table *table, const struct ws_tally_row *row)
-{
-	const struct ws_view_options *options = tally->request->options;
-	if (!row && options->for_text) {
-		// A column of zeros would hide the few lines that matter.
-		size_t cells = (tally->rules->with_totals ? 4 : 2) +
-		               (options->spread ? G_N_ELEMENTS(spread_columns) : 0);
-		for (size_t i = 0; i < cells; i++)
-			ws_add_cell(table, WS_UNKNOWN);
-		return;
-	}
-
-	struct ws_key group = { .group = row ? row->key.group : 0 };
-	const struct ws_keyed_seconds *base = ws_sums_row(tally->group_seconds, group);
-	double self = row ? row->self : 0;
-	double total = row ? row->total : 0;
-	ws_add_cell(table, ws_number(self));
-	ws_add_cell(table, ws_share_cell(self, base->seconds));
-	if (tally->rules->with_totals) {
-		ws_add_cell(table, ws_number(total));
-		ws_add_cell(table, ws_share_cell(total, base->seconds));
-	}
-	if (options->spread)
-		add_spread_cells(tally, table, row);
-}
-
-ws_table *ws_tally_function_table(const ws_tally *tally, GError **error)
-{
-	static const struct ws_column names[] = {
-		{ .name = "function", .type = WS_TEXT },
-		{ .name = "module", .type = WS_TEXT },
-	};
-	g_autoptr(ws_table) table = ws_table_new();
-	ws_add_group_columns(table, tally->request);
-	WS_ADD_COLUMNS(table, names);
-	ws_tally_add_columns(tally, table);
-	for (guint i = 0; i < tally->rows->rows->len; i++) {
-		const struct ws_tally_row *row = tally->rows->rows->pdata[i];
-		ws_add_group_cells(table, tally->request, row->thread);
-		ws_add_cell(table, ws_text(row->function->name));
-		ws_add_cell(table, ws_text(ws_function_module(tally->request->run, row->function)));
-		ws_tally_add_cells(tally, table, row);
-	}
-	return ws_tally_add_notes(tally, table, error) ? g_steal_pointer(&table) : NULL;
 }

@@ -1,21 +1,19 @@
 // analyze/views/tally.h: what the views of code share: adding stacks up into rows, and their columns and
 // notes.
 #pragma once
-#include "analyze/profile.h"
-#include "analyze/sums.h"
+#include "analyze/digest/cuts.h"
 #include "analyze/views/columns.h"
 
 #define WS_CODE_OPTIONS (WS_OPTION_RANK | WS_OPTION_WINDOW | WS_OPTION_SPREAD | WS_OPTION_LAUNCHERS)
 
 struct ws_tally_row {
 	struct ws_key key;                  // The group of --by, then the view's own two parts.
-	const struct ws_thread *thread;     // One of the group.
+	const struct ws_thread *thread;     // One of the group; NULL without --by.
 	const struct ws_resource *function; // The one that was credited with the most at once.
 	double largest_credit;
 	double self;
 	double total;
 	uint64_t last_stack; // The last one counted in total, so that recursion counts once.
-	double by_rank[];    // With --spread, by rank index.
 };
 
 typedef struct ws_tally ws_tally;
@@ -23,6 +21,14 @@ typedef struct ws_tally ws_tally;
 /** How a view turns stacks into rows. */
 struct ws_tally_rules {
 	void (*fold)(ws_tally *tally, const struct ws_stack *stack); // Calls ws_tally_credit().
+	const char *cut;       // The one whose keys are those of the rows, for --spread.
+	const char *named_cut; // If set, the one for --function, whose keys end with that name.
+
+	// What names a row, for ws_tally_table().
+	const struct ws_column *columns;
+	size_t column_count;
+	void (*add_cells)(const ws_tally *tally, ws_table *table, const struct ws_tally_row *row);
+
 	bool with_lines;
 	bool with_totals; // Rows have inclusive times as well.
 	bool by_total;    // Order and spread go by those.
@@ -33,6 +39,7 @@ struct ws_tally {
 	const struct ws_tally_rules *rules;
 	const char *function; // The whole name that --function stands for, or NULL.
 	ws_sums *rows;        // struct ws_tally_row, the costliest first
+	ws_spreads *spreads;  // Of the ranks and the window that were asked for.
 
 	double seconds;      // Of all stacks,
 	double chosen_self;  // of those that end in the chosen function,
@@ -43,7 +50,7 @@ struct ws_tally {
 	uint64_t stacks;
 };
 
-/** Read the profile of the threads that @request selects. */
+/** Read the profile of the threads that @request selects. It has no --by. */
 ws_tally *ws_tally_read(const struct ws_view_request *request, const struct ws_tally_rules *rules,
                         GError **error);
 void ws_tally_free(ws_tally *tally);
@@ -70,13 +77,22 @@ void ws_tally_add_columns(const ws_tally *tally, ws_table *table);
 void ws_tally_add_cells(const ws_tally *tally, ws_table *table, const struct ws_tally_row *row);
 
 /** Say what the shares are of, and how the profile falls short. */
-gboolean ws_tally_add_notes(const ws_tally *tally, ws_table *table, GError **error);
+void ws_tally_add_notes(const ws_tally *tally, ws_table *table);
 
-/** The finished table of a view whose rows are functions. */
-ws_table *ws_tally_function_table(const ws_tally *tally, GError **error);
+/** The finished table of a view that shows each row as it is. */
+ws_table *ws_tally_table(const struct ws_view_request *request, const struct ws_tally_rules *rules,
+                         GError **error);
 
-/** Whether the views of code cover @process. */
-bool ws_tally_covers(const struct ws_view_request *request, const struct ws_process *process);
+/** The same for a view whose rows are functions, so that @rules need not name them. */
+ws_table *ws_tally_function_table(const struct ws_view_request *request, struct ws_tally_rules rules,
+                                  GError **error);
+
+/** With --by: read the request's node into @tally, in place of the rows that it has. */
+gboolean ws_tally_read_node(ws_tally *tally, const struct ws_view_request *request, GError **error);
+
+/** One that has read nothing yet. Fails if --function names no function, or several. */
+ws_tally *ws_tally_new(const struct ws_view_request *request, const struct ws_tally_rules *rules,
+                       GError **error);
 
 /** A row of group_seconds or module_seconds. */
 struct ws_keyed_seconds {

@@ -92,7 +92,7 @@ static void note_lines(const ws_tally *tally, ws_table *table)
 {
 	if (!tally->rules->with_lines)
 		return;
-	if (tally->request->options->file && tally->rows->rows->len == 0)
+	if (tally->request->options->file && ws_table_rows(table) == 0)
 		ws_table_add_note(table, "No sample fell in a file called %s.",
 		                  tally->request->options->file);
 	if (tally->without_line > 0) {
@@ -104,17 +104,11 @@ static void note_lines(const ws_tally *tally, ws_table *table)
 	}
 }
 
-gboolean ws_tally_add_notes(const ws_tally *tally, ws_table *table, GError **error)
+void ws_tally_add_notes(const ws_tally *tally, ws_table *table)
 {
 	const struct ws_view_request *request = tally->request;
-	g_autoptr(ws_gaps) gaps = ws_gaps_read(request->job, &request->window, error);
-	if (!gaps)
-		return FALSE;
-	struct ws_process_gaps sum = { 0 };
-	for (guint i = 0; i < request->job->processes->len; i++) {
-		if (ws_tally_covers(request, request->job->processes->pdata[i]))
-			ws_process_gaps_add(&sum, &gaps->processes[i]);
-	}
+	struct ws_process_gaps sum = ws_gaps_in(tally->spreads, request->options->launchers);
+	double dropped = ws_dropped_in(tally->spreads);
 
 	if (tally->seconds > 0)
 		note_base(tally, table, sum.samples);
@@ -126,10 +120,9 @@ gboolean ws_tally_add_notes(const ws_tally *tally, ws_table *table, GError **err
 	note_stacks(tally, table, &sum);
 	note_unnamed_modules(tally, table);
 	note_lines(tally, table);
-	if (gaps->dropped > 0)
+	if (dropped > 0)
 		ws_table_add_note(
 		        table,
 		        "%.0f records were dropped because a buffer was full; a lower --rate avoids that.",
-		        gaps->dropped);
-	return TRUE;
+		        dropped);
 }

@@ -10,6 +10,14 @@
 // A process that lives for less than this share of the run is short.
 #define SHORT_SHARE_OF_RUN 0.5
 
+static const char *const order[] = { "-busy_s", "rank", "host", NULL };
+
+struct listing {
+	ws_table *table;
+	struct ws_time all;
+	size_t rows;
+};
+
 struct row {
 	struct ws_key key;
 	const struct ws_thread *thread; // The first.
@@ -84,13 +92,6 @@ static void add_split(const struct ws_view_request *request, const ws_times *tim
 	}
 }
 
-static int compare_rows(const void *left, const void *right)
-{
-	const struct row *const *a = left;
-	const struct row *const *b = right;
-	return ws_compare_descending(ws_time_busy(&(*a)->time), ws_time_busy(&(*b)->time));
-}
-
 static void add_thread_columns(ws_table *table, const ws_run *run)
 {
 	const struct ws_column columns[] = {
@@ -124,67 +125,91 @@ static void add_thread_cells(ws_table *table, const ws_run *run, const ws_times 
 	WS_ADD_CELLS(table, cells);
 }
 
-static ws_table *make_table(const struct ws_view_request *request, const ws_times *times,
-                            const GPtrArray *rows)
+static bool is_by_thread(const struct ws_view_request *request)
 {
-	struct ws_time all = { 0 };
-	for (guint i = 0; i < rows->len; i++)
-		ws_time_add(&all, &((const struct row *)rows->pdata[i])->time);
-	bool summed = all.threads > rows->len;
-	bool by_thread = request->options->by == WS_BY_DEFAULT || request->options->by == WS_BY_THREAD;
+	return request->options->by == WS_BY_DEFAULT || request->options->by == WS_BY_THREAD;
+}
 
-	ws_table *table = ws_table_new();
-	if (by_thread)
+static const struct ws_column unmeasured[] = {
+	{ .name = "io_s", .type = WS_SECONDS, .data_only = true },
+	{ .name = "mpi_s", .type = WS_SECONDS, .data_only = true },
+	{ .name = "lock_s", .type = WS_SECONDS, .data_only = true },
+};
+
+static void add_columns(ws_table *table, const struct ws_view_request *request)
+{
+	static const struct ws_column sums[] = {
+		{ .name = "threads", .type = WS_INTEGER },
+		{ .name = "wall_s", .type = WS_SECONDS },
+		{ .name = "busy_s", .type = WS_SECONDS, .data_only = true },
+	};
+	if (is_by_thread(request))
 		add_thread_columns(table, request->run);
 	else
 		ws_add_group_columns(table, request);
-	ws_add_column(table,
-	              (struct ws_column){ .name = "threads", .type = WS_INTEGER, .data_only = !summed });
-	ws_add_column(table, (struct ws_column){ .name = "wall_s", .type = WS_SECONDS });
-	ws_add_state_columns(table, &all);
-	static const struct ws_column unmeasured[] = {
-		{ .name = "io_s", .type = WS_SECONDS, .data_only = true },
-		{ .name = "mpi_s", .type = WS_SECONDS, .data_only = true },
-		{ .name = "lock_s", .type = WS_SECONDS, .data_only = true },
-	};
+	WS_ADD_COLUMNS(table, sums);
+	ws_add_state_columns(table);
 	WS_ADD_COLUMNS(table, unmeasured);
-
-	for (guint i = 0; i < rows->len; i++) {
-		const struct row *row = rows->pdata[i];
-		if (by_thread)
-			add_thread_cells(table, request->run, times, row);
-		else
-			ws_add_group_cells(table, request, row->thread);
-		ws_add_cell(table, ws_integer(row->time.threads));
-		ws_add_cell(table, ws_number(ws_time_total(&row->time)));
-		ws_add_state_cells(table, &row->time);
-		for (size_t column = 0; column < G_N_ELEMENTS(unmeasured); column++)
-			ws_add_cell(table, WS_UNKNOWN);
-	}
-
-	if (rows->len == 0)
-		ws_note_no_times(table, request);
-	else if (!by_thread)
-		ws_table_add_note(table,
-		                  "Times are thread-seconds, summed over all threads, helpers included.");
-	else if (summed)
-		ws_table_add_note(table,
-		                  "Like threads are summed, in thread-seconds; --by thread lists each.");
-	return table;
 }
 
-static ws_table *build(const struct ws_view_request *request, GError **error)
+static void add_row(ws_table *table, const struct ws_view_request *request, const ws_times *times,
+                    const struct row *row)
 {
+	if (is_by_thread(request))
+		add_thread_cells(table, request->job->run, times, row);
+	else
+		ws_add_group_cells(table, request, row->thread);
+	ws_add_cell(table, ws_integer(row->time.threads));
+	ws_add_cell(table, ws_number(ws_time_total(&row->time)));
+	ws_add_cell(table, ws_number(ws_time_busy(&row->time)));
+	ws_add_state_cells(table, &row->time);
+	for (size_t column = 0; column < G_N_ELEMENTS(unmeasured); column++)
+		ws_add_cell(table, WS_UNKNOWN);
+}
+
+static gboolean add_node(const struct ws_view_request *request, void *data, GError **error)
+{
+	struct listing *listing = data;
 	g_autoptr(ws_times) times = ws_times_read(request->job, &request->window, error);
 	if (!times)
-		return NULL;
+		return FALSE;
 	g_autoptr(ws_sums) rows = ws_sums_new(sizeof(struct row));
 	if (request->options->for_text && request->options->by == WS_BY_DEFAULT)
 		add_grouping_alike(request, times, rows);
 	else
 		add_split(request, times, rows);
-	g_ptr_array_sort(rows->rows, compare_rows);
-	return make_table(request, times, rows->rows);
+
+	for (guint i = 0; i < rows->rows->len; i++) {
+		const struct row *row = rows->rows->pdata[i];
+		add_row(listing->table, request, times, row);
+		ws_time_add(&listing->all, &row->time);
+		listing->rows++;
+	}
+	ws_view_trim(request, listing->table, order);
+	return TRUE;
+}
+
+static ws_table *build(const struct ws_view_request *request, GError **error)
+{
+	g_autoptr(ws_table) table = ws_table_new();
+	add_columns(table, request);
+	struct listing listing = { .table = table };
+	if (!ws_view_each_node(request, WS_TOTALS, add_node, &listing, error))
+		return NULL;
+	ws_table_sort(table, order);
+
+	bool summed = listing.all.threads > listing.rows;
+	ws_table_show_column(table, "threads", summed);
+	ws_show_notable_states(table, &listing.all);
+	if (listing.rows == 0)
+		ws_note_no_times(table, request);
+	else if (!is_by_thread(request))
+		ws_table_add_note(table,
+		                  "Times are thread-seconds, summed over all threads, helpers included.");
+	else if (summed)
+		ws_table_add_note(table,
+		                  "Like threads are summed, in thread-seconds; --by thread lists each.");
+	return g_steal_pointer(&table);
 }
 
 const struct ws_view ws_view_time = {

@@ -11,6 +11,8 @@
 // The recorder's shortest interval; finer steps would only repeat it.
 #define FINEST_DEFAULT_STEP (50 * WS_NS_PER_MS)
 
+static const char *const order[] = { "start", "rank", "host", NULL };
+
 struct row {
 	struct ws_key key; // The group and the step's number.
 	const struct ws_thread *thread;
@@ -18,12 +20,16 @@ struct row {
 };
 
 struct timeline {
-	const struct ws_view_request *request;
-	const ws_times *times;
 	int64_t start;
 	int64_t end;
 	int64_t step;
-	ws_sums *rows;
+	ws_table *table;
+	ws_sums *rows; // Not yet in the table.
+	struct ws_time working;
+
+	// Of the node that is being read.
+	const struct ws_view_request *request;
+	const ws_times *times;
 };
 
 /** The first of 50 ms, 100 ms, 200 ms, 500 ms, 1 s ... that fits @length on one screen. */
@@ -71,37 +77,30 @@ static void add_result(const struct ws_result *result, void *data)
 	}
 }
 
-static int compare_rows(const void *left, const void *right, void *data)
+static int compare_threads(const void *left, const void *right)
 {
-	const struct row *a = *(const struct row *const *)left;
-	const struct row *b = *(const struct row *const *)right;
-	const struct ws_view_request *request = data;
-	if (a->key.first != b->key.first)
-		return a->key.first < b->key.first ? -1 : 1;
-	const struct ws_process *first = a->thread->process;
-	const struct ws_process *second = b->thread->process;
-	if (request->options->by == WS_BY_HOST)
-		return g_strcmp0(first->host_name, second->host_name);
-	if (first->rank != second->rank)
-		return first->rank->index < second->rank->index ? -1 : 1;
-	return (a->thread->index > b->thread->index) - (a->thread->index < b->thread->index);
+	const struct ws_thread *a = (*(const struct row *const *)left)->thread;
+	const struct ws_thread *b = (*(const struct row *const *)right)->thread;
+	return (a->index > b->index) - (a->index < b->index);
 }
 
-static ws_table *make_table(const struct timeline *timeline)
+static void add_columns(ws_table *table, const struct ws_view_request *request)
 {
-	const struct ws_view_request *request = timeline->request;
 	static const struct ws_column when[] = {
 		{ .name = "start", .type = WS_TIME, .data_only = true },
 		{ .name = "end", .type = WS_TIME, .data_only = true },
 		{ .name = "from_s", .type = WS_SECONDS },
 	};
-	ws_table *table = ws_table_new();
 	WS_ADD_COLUMNS(table, when);
 	ws_add_group_columns(table, request);
 	ws_add_column(table, (struct ws_column){ .name = "thread_s", .type = WS_SECONDS, .data_only = true });
-	ws_add_state_columns(table, &timeline->times->all_working);
+	ws_add_state_columns(table);
 	ws_add_column(table, (struct ws_column){ .name = "running_share", .type = WS_SHARE, .bar = true });
+}
 
+static void move_rows_to_table(struct timeline *timeline, const struct ws_view_request *request)
+{
+	ws_table *table = timeline->table;
 	for (guint i = 0; i < timeline->rows->rows->len; i++) {
 		const struct row *row = timeline->rows->rows->pdata[i];
 		struct ws_selection window = step_window(timeline, (int64_t)row->key.first);
@@ -113,30 +112,43 @@ static ws_table *make_table(const struct timeline *timeline)
 		ws_add_state_cells(table, &row->time);
 		ws_add_cell(table, ws_share_cell(ws_time_cpu(&row->time), ws_time_total(&row->time)));
 	}
-
-	if (timeline->rows->rows->len == 0)
-		ws_note_no_times(table, request);
-	else
-		ws_table_add_note(
-		        table,
-		        "Thread-seconds of the ranks' %sthreads in steps of %g s; shares are of the row's.",
-		        request->options->by == WS_BY_THREAD ? "" : "working ", ws_seconds(timeline->step));
-	return table;
+	ws_sums_clear(timeline->rows);
+	ws_view_trim(request, table, order);
 }
 
-static ws_table *build(const struct ws_view_request *request, GError **error)
+static gboolean add_node(const struct ws_view_request *request, void *data, GError **error)
 {
 	// Helpers are judged over the whole run, so that a step reads the same in any window.
 	g_autoptr(ws_times) times = ws_times_read(request->job, NULL, error);
 	if (!times)
-		return NULL;
+		return FALSE;
+	struct timeline *timeline = data;
+	timeline->request = request;
+	timeline->times = times;
+	ws_time_add(&timeline->working, &times->all_working);
+
+	struct ws_selection selection = request->window;
+	selection.prefix = WS_STATE_METRIC_PREFIX;
+	struct ws_visitor visitor = { .result = add_result, .data = timeline };
+	if (!ws_run_visit(request->job->run, &selection, &visitor, error))
+		return FALSE;
+	// No group of --by spans nodes.
+	if (request->options->by != WS_BY_DEFAULT) {
+		g_ptr_array_sort(timeline->rows->rows, compare_threads);
+		move_rows_to_table(timeline, request);
+	}
+	return TRUE;
+}
+
+static ws_table *build(const struct ws_view_request *request, GError **error)
+{
+	g_autoptr(ws_table) table = ws_table_new();
 	g_autoptr(ws_sums) rows = ws_sums_new(sizeof(struct row));
 	int64_t run_end = ws_run_end(request->run);
 	struct timeline timeline = {
-		.request = request,
-		.times = times,
 		.start = MAX(request->window.from, ws_run_start(request->run)),
 		.end = request->window.to ? MIN(request->window.to, run_end) : run_end,
+		.table = table,
 		.rows = rows,
 	};
 	int64_t length = timeline.end - timeline.start;
@@ -148,13 +160,20 @@ static ws_table *build(const struct ws_view_request *request, GError **error)
 		return NULL;
 	}
 
-	struct ws_selection selection = request->window;
-	selection.prefix = WS_STATE_METRIC_PREFIX;
-	struct ws_visitor visitor = { .result = add_result, .data = &timeline };
-	if (!ws_run_visit(request->run, &selection, &visitor, error))
+	add_columns(table, request);
+	if (!ws_view_each_node(request, WS_DETAIL, add_node, &timeline, error))
 		return NULL;
-	g_ptr_array_sort_with_data(rows->rows, compare_rows, (void *)request);
-	return make_table(&timeline);
+	move_rows_to_table(&timeline, request);
+	ws_table_sort(table, order);
+	ws_show_notable_states(table, &timeline.working);
+	if (ws_table_rows(table) == 0)
+		ws_note_no_times(table, request);
+	else
+		ws_table_add_note(
+		        table,
+		        "Thread-seconds of the ranks' %sthreads in steps of %g s; shares are of the row's.",
+		        request->options->by == WS_BY_THREAD ? "" : "working ", ws_seconds(timeline.step));
+	return g_steal_pointer(&table);
 }
 
 const struct ws_view ws_view_timeline = {

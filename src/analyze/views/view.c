@@ -6,7 +6,6 @@
 #include "analyze/words.h"
 #include "model/error.h"
 #include "model/format.h"
-#include "model/roster.h"
 
 // Thirty years: longer than any run, and far from overflowing a time in nanoseconds.
 #define MAX_SECONDS 1e9
@@ -82,28 +81,69 @@ gboolean ws_view_check(const struct ws_view *view, const struct ws_view_options 
 
 bool ws_view_selects(const struct ws_view_request *request, const struct ws_process *process)
 {
-	return !request->chosen_ranks || (process->rank && request->chosen_ranks[process->rank->index]);
+	GHashTable *chosen = request->chosen_ranks;
+	return !chosen ||
+	       (process->rank && g_hash_table_contains(chosen, GINT_TO_POINTER(process->rank->number)));
 }
 
-static bool *choose_ranks(const ws_job *job, const GArray *numbers, GError **error)
+struct tour {
+	struct ws_view_request request;
+	ws_node_visitor visit;
+	void *data;
+};
+
+static gboolean visit_node(const ws_job *job, void *data, GError **error)
+{
+	struct tour *tour = data;
+	tour->request.job = job;
+	return tour->visit(&tour->request, tour->data, error);
+}
+
+gboolean ws_view_each_node(const struct ws_view_request *request, enum ws_depth depth, ws_node_visitor visit,
+                           void *data, GError **error)
+{
+	struct tour tour = { .request = *request, .visit = visit, .data = data };
+	struct ws_part_query query = {
+		.depth = request->window.from || request->window.to ? WS_DETAIL : depth,
+		.ranks = request->chosen_ranks,
+		.visit = visit_node,
+		.data = &tour,
+	};
+	return ws_run_each_part(request->run, &query, error);
+}
+
+size_t ws_view_limit(const struct ws_view_request *request)
+{
+	if (request->options->top)
+		return request->options->top;
+	return request->options->shown ? request->options->shown : SIZE_MAX;
+}
+
+void ws_view_trim(const struct ws_view_request *request, ws_table *table, const char *const *order)
+{
+	// Waiting for twice the limit keeps a large one from costing a sort for each node.
+	if (ws_table_rows(table) / 2 < ws_view_limit(request))
+		return;
+	ws_table_sort(table, order);
+	ws_table_truncate(table, ws_view_limit(request));
+}
+
+static GHashTable *choose_ranks(const ws_run *run, const GArray *numbers, GError **error)
 {
 	g_autoptr(GHashTable) wanted = g_hash_table_new(NULL, NULL);
 	for (guint i = 0; i < numbers->len; i++)
 		ws_numbers_add(wanted, g_array_index(numbers, int, i));
 
+	const GArray *ranks = ws_run_roster(run)->ranks;
 	g_autoptr(GHashTable) present = g_hash_table_new(NULL, NULL);
-	g_autofree bool *chosen = g_new0(bool, job->ranks->len);
-	bool any = false;
-	for (guint i = 0; i < job->ranks->len; i++) {
-		const struct ws_rank *rank = job->ranks->pdata[i];
-		ws_numbers_add(present, rank->number);
-		chosen[i] = g_hash_table_contains(wanted, GINT_TO_POINTER(rank->number));
-		any |= chosen[i];
+	for (guint i = 0; i < ranks->len; i++) {
+		int number = g_array_index(ranks, int, i);
+		if (g_hash_table_contains(wanted, GINT_TO_POINTER(number)))
+			return g_steal_pointer(&wanted);
+		ws_numbers_add(present, number);
 	}
-	if (any)
-		return g_steal_pointer(&chosen);
 	g_autofree char *asked = ws_numbers_named(wanted, "rank");
-	g_autofree char *has = job->ranks->len ? ws_numbers_named(present, "rank") : g_strdup("none");
+	g_autofree char *has = ranks->len ? ws_numbers_named(present, "rank") : g_strdup("none");
 	ws_fail(error, WS_ERROR_NOT_FOUND, "the run has no %s; it has %s", asked, has);
 	return NULL;
 }
@@ -122,13 +162,11 @@ ws_table *ws_view_table(const struct ws_view *view, const ws_run *run, const str
 	if (!ws_view_check(view, options, error))
 		return NULL;
 
-	g_autoptr(ws_job) job = ws_job_new(run);
-	g_autofree bool *chosen_ranks = options->ranks ? choose_ranks(job, options->ranks, error) : NULL;
+	g_autoptr(GHashTable) chosen_ranks = options->ranks ? choose_ranks(run, options->ranks, error) : NULL;
 	if (options->ranks && !chosen_ranks)
 		return NULL;
 	struct ws_view_request request = {
 		.run = run,
-		.job = job,
 		.options = options,
 		.chosen_ranks = chosen_ranks,
 		.window = { .from = time_in_run(run, options->from), .to = time_in_run(run, options->to) },
@@ -137,8 +175,9 @@ ws_table *ws_view_table(const struct ws_view *view, const ws_run *run, const str
 	if (!table)
 		return NULL;
 
+	ws_table_truncate(table, ws_view_limit(&request));
 	if (options->top)
-		ws_table_truncate(table, options->top);
+		table->left_out = 0;
 	if (request.window.from && request.window.from >= ws_run_end(run)) {
 		g_autofree char *wall = ws_format_seconds(ws_seconds(ws_run_end(run) - ws_run_start(run)));
 		ws_table_add_note(table, "--from is past the end of the run, which took %s.", wall);

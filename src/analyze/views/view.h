@@ -2,8 +2,7 @@
 //
 // To add a view, define `const struct ws_view ws_view_NAME` in views/NAME.c and give it a row in registry.c.
 #pragma once
-#include "model/job.h"
-#include "model/run.h"
+#include "model/parts.h"
 #include "model/table.h"
 
 enum ws_split {
@@ -27,6 +26,7 @@ struct ws_view_options {
 	bool spread;                    // Add the least, mean and most over ranks.
 	bool launchers;                 // Include the launchers' code.
 	size_t top;                     // Keep only the first rows. ws_view_table() does this for every view.
+	size_t shown;                   // Without that, keep only these and count the rest as left out.
 	bool for_text; // A person will read it, so like rows may be grouped. Any view may ignore it.
 };
 
@@ -50,10 +50,10 @@ enum ws_view_option {
 
 /** What a view is given. The options have been checked against those that it honours. */
 struct ws_view_request {
-	const ws_run *run;
-	const ws_job *job;
+	const ws_run *run; // The whole, which has no processes or threads: see ws_view_each_node().
+	const ws_job *job; // The node that is being visited, or NULL.
 	const struct ws_view_options *options;
-	const bool *chosen_ranks;   // By rank index; NULL for all. See ws_view_selects().
+	GHashTable *chosen_ranks;   // A set of numbers; NULL for all. See ws_view_selects().
 	struct ws_selection window; // The options' from and to in UTC, with no prefix.
 };
 
@@ -84,3 +84,20 @@ ws_table *ws_view_table(const struct ws_view *view, const ws_run *run, const str
 
 /** Whether the request's list of ranks lets @process in. With no list, launchers pass too. */
 bool ws_view_selects(const struct ws_view_request *request, const struct ws_process *process);
+
+/** Gets a request that has a job, which lives for the call. */
+typedef gboolean (*ws_node_visitor)(const struct ws_view_request *request, void *data, GError **error);
+
+/** Visit each node that has a chosen rank, or all. A request with a window gets WS_DETAIL, whatever @depth.
+ */
+gboolean ws_view_each_node(const struct ws_view_request *request, enum ws_depth depth, ws_node_visitor visit,
+                           void *data, GError **error);
+
+/** How many rows are wanted; SIZE_MAX for all. */
+size_t ws_view_limit(const struct ws_view_request *request);
+
+/**
+ * Drop the rows that @order (as for ws_table_sort()) puts past that limit. A view that does so after each
+ * node needs no more memory than its answer. It still has to sort its table at the end.
+ */
+void ws_view_trim(const struct ws_view_request *request, ws_table *table, const char *const *order);

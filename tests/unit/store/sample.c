@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analyze/digest/digest.h"
 #include "store/folder.h"
 #include "store/layout.h"
 
@@ -34,6 +35,7 @@ static void run_in_fresh_store(const void *test)
 	top = g_dir_make_tmp(NULL, NULL);
 	store_path = g_build_filename(top, "a store?#%", NULL); // Each of these means something in a URI.
 	store = ws_store_open(store_path, NULL);
+	ws_store_set_reducer(store, &ws_digest_reducer);
 	((GTestFunc)test)();
 	g_assert_true(ws_remove_tree(top, NULL));
 	g_clear_pointer(&store, ws_store_close);
@@ -86,6 +88,12 @@ ws_run *load(const char *reference)
 	return run;
 }
 
+bool remove_runs(const char *const *references)
+{
+	g_autoptr(ws_table) report = ws_table_new();
+	return ws_store_remove(store, &(struct ws_removal){ .references = references }, report, NULL);
+}
+
 static ws_folder *list_folder(const char *key)
 {
 	return ws_folder_list(keep(ws_layout_run(store_path, key)), NULL);
@@ -95,7 +103,8 @@ const char *bundle_path(const char *key, guint index)
 {
 	g_autoptr(ws_folder) folder = list_folder(key);
 	g_assert_cmpuint(index, <, folder->bundles->len);
-	return keep(g_strdup(folder->bundles->pdata[index]));
+	return keep(g_build_filename(
+	        folder->path, g_array_index(folder->bundles, struct ws_folder_file, index).name, NULL));
 }
 
 guint count_bundles(const char *key)

@@ -31,6 +31,9 @@ void save(const char *name, int64_t start);
 
 ws_run *load(const char *reference);
 
+/** Whether it worked. */
+bool remove_runs(const char *const *references);
+
 /** The path of the run's bundle at @index, in the order of their names. */
 const char *bundle_path(const char *key, guint index);
 guint count_bundles(const char *key);

@@ -32,7 +32,7 @@ static void test_numbers_and_tags_outlive_it(void)
 	save("a", 100);
 	save("b", 200);
 	g_assert_true(ws_store_tag(store, "1", WORDS("n=10"), NULL));
-	g_assert_true(ws_store_remove(store, WORDS("2"), NULL));
+	g_assert_true(remove_runs(WORDS("2")));
 	write_bytes(in_store("index.sqlite"), "not a database", 14);
 	save("c", 50);
 	g_assert_cmpstr(listed("id", NULL), ==, "1 3");
@@ -198,7 +198,7 @@ static void test_read_only_store(void)
 		g_autoptr(ws_run) run = load("b");
 		g_assert_true(ws_run_is_complete(run));
 		g_assert_false(ws_store_tag(store, "a", WORDS("n=1"), NULL));
-		g_assert_false(ws_store_remove(store, WORDS("a"), NULL));
+		g_assert_false(remove_runs(WORDS("a")));
 		g_assert_false(ws_store_prepare(store_path, NULL));
 		set_read_only(false);
 		write_bytes(in_store("index.sqlite"), "not a database", 14);

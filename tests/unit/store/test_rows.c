@@ -122,7 +122,7 @@ static void assert_every_kind_of_row(const ws_run *run)
 static void test_round_trip(void)
 {
 	save_batch("a", every_kind_of_row());
-	g_autoptr(ws_run) run = load(NULL);
+	g_autoptr(ws_run) run = load(bundle_path("a", 0));
 	assert_every_kind_of_row(run);
 }
 
@@ -136,7 +136,7 @@ static void test_version_1(void)
 static void test_selection(void)
 {
 	save_batch("a", every_kind_of_row());
-	g_autoptr(ws_run) run = load(NULL);
+	g_autoptr(ws_run) run = load(bundle_path("a", 0));
 	assert_rows(run, &(struct ws_selection){ .prefix = "io." }, READ SYNC);
 	assert_rows(run, &(struct ws_selection){ .prefix = "io.sy" }, SYNC);
 	assert_rows(run, &(struct ws_selection){ .prefix = "p" }, PEAK PROFILE);
@@ -152,7 +152,7 @@ static void test_unselected_blocks_are_not_read(void)
 	ws_batch *batch = sample_run("a", 10, 1);
 	ws_batch_point(batch, WS_RUN, "net.sent", 500, 1);
 	save_batch("a", batch);
-	g_autoptr(ws_run) run = load(NULL);
+	g_autoptr(ws_run) run = load(bundle_path("a", 0));
 	unlink(bundle_path("a", 0));
 
 	assert_rows(run, &(struct ws_selection){ .prefix = "net.received" }, "");
@@ -180,7 +180,7 @@ static void test_long_series_is_exact(void)
 	for (size_t i = 0; i < points; i++)
 		ws_batch_point(batch, WS_RUN, "level", i, awkward_values[i % G_N_ELEMENTS(awkward_values)]);
 	save_batch("a", batch);
-	g_autoptr(ws_run) run = load(NULL);
+	g_autoptr(ws_run) run = load(bundle_path("a", 0));
 	size_t count = 0;
 	struct ws_visitor visitor = { .point = check_next_point, .data = &count };
 	g_assert_true(ws_run_visit(run, NULL, &visitor, NULL));

@@ -1,5 +1,5 @@
 // Naming, listing, choosing, tagging and removing runs.
-#include "model/job.h"
+#include "analyze/views/view.h"
 #include "sample.h"
 
 static int64_t number_of(const char *reference)
@@ -166,11 +166,11 @@ static void test_remove(void)
 {
 	save("a", 100);
 	save("b", 200);
-	g_assert_false(ws_store_remove(store, WORDS("b", "absent"), NULL));
-	g_assert_false(ws_store_remove(store, WORDS(in_store("runs/a")), NULL));
+	g_assert_false(remove_runs(WORDS("b", "absent")));
+	g_assert_false(remove_runs(WORDS(in_store("runs/a"))));
 	g_assert_cmpstr(listed("name", NULL), ==, "b a");
 	unlink(in_store("last-number"));
-	g_assert_true(ws_store_remove(store, WORDS("b", "2", "last"), NULL));
+	g_assert_true(remove_runs(WORDS("b", "2", "last")));
 	g_assert_false(g_file_test(in_store("runs/b"), G_FILE_TEST_EXISTS));
 	save("c", 300);
 	g_assert_cmpstr(listed("id", NULL), ==, "3 1");
@@ -194,9 +194,9 @@ static void assert_ranks(const char *const *processes, const char *expected)
 	g_assert_cmpstr(listed("ranks", NULL), ==, expected);
 
 	g_autoptr(ws_run) run = load("a");
-	g_autoptr(ws_job) job = ws_job_new(run);
-	g_assert_cmpint(job->ranks->len, ==, g_ascii_strtoll(expected, NULL, 10));
-	g_assert_true(ws_store_remove(store, WORDS("a"), NULL));
+	g_autoptr(ws_table) ranks = ws_view_table(ws_view_find("ranks"), run, NULL, NULL);
+	g_assert_cmpint(ws_table_rows(ranks), ==, g_ascii_strtoll(expected, NULL, 10));
+	g_assert_true(remove_runs(WORDS("a")));
 }
 
 static void test_ranks_agree_with_the_views(void)

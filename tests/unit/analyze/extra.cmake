@@ -1,0 +1,1 @@
+target_compile_definitions(unit_analyze_nodes PRIVATE FIXTURES="${CMAKE_CURRENT_LIST_DIR}/fixtures")
