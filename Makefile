@@ -48,6 +48,7 @@ format:
 bench: test-programs
 	@scripts/install-packages bench
 	@$(BUILD)/bench/bench $(BENCH_FLAGS)
+	@test -n "$(BENCH_FLAGS)" || $(BUILD)/bench/bench-scale
 
 install: all
 	@cmake --install $(BUILD) --prefix $(PREFIX)

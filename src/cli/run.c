@@ -1,6 +1,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "analyze/digest/digest.h"
 #include "analyze/summary.h"
 #include "cli/cli.h"
 #include "launch/launch.h"
@@ -13,6 +14,9 @@
 #define SHORTEST_INTERVAL_S 0.01
 #define LONGEST_INTERVAL_S 3600.0
 #define LONGEST_DURATION_S 1e9
+
+// Summing up more bytes than this would keep the job's nodes for seconds after its end.
+#define LARGEST_SUMMARISED (16 << 20)
 
 static const struct {
 	const char *name;
@@ -214,7 +218,14 @@ static void show_command(const struct ws_settings *settings, const char *key)
 static gboolean show_summary(const struct ws_settings *settings, const char *key, GError **error)
 {
 	g_autoptr(ws_store) store = ws_store_open(settings->store, error);
-	g_autoptr(ws_run) run = store ? ws_store_load_key(store, key, error) : NULL;
+	if (!store)
+		return FALSE;
+	if (ws_store_delivered_bytes(store, key) > LARGEST_SUMMARISED) {
+		show_command(settings, key);
+		return TRUE;
+	}
+	ws_store_set_reducer(store, &ws_digest_reducer);
+	g_autoptr(ws_run) run = ws_store_load_key(store, key, error);
 	g_autofree char *summary = run ? ws_summary_text(run, ws_text_style_for(stderr).colour, error) : NULL;
 	if (summary)
 		fprintf(stderr, "\n%s", summary);

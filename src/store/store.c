@@ -173,6 +173,14 @@ ws_run *ws_store_load_key(ws_store *store, const char *key, GError **error)
 	return load_folder(store, path, ws_folder_number(path), WS_SAVE_CACHE, error);
 }
 
+int64_t ws_store_delivered_bytes(const ws_store *store, const char *key)
+{
+	g_autofree char *name = ws_layout_name(key);
+	g_autofree char *path = ws_layout_run(store->path, name);
+	g_autoptr(ws_folder) folder = ws_folder_list(path, NULL);
+	return folder ? folder->size : 0;
+}
+
 ws_table *ws_store_list(ws_store *store, const char *const *conditions, GError **error)
 {
 	return ws_list_runs(store->path, store->index, store->reducer, conditions, error);

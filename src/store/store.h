@@ -44,8 +44,10 @@ ws_run *ws_store_load(ws_store *store, const char *reference, GError **error);
  */
 ws_run *ws_store_load_key(ws_store *store, const char *key, GError **error);
 
-/** The runs that meet all @conditions ("KEY OP VALUE"; may be NULL), the newest first. Lists end with NULL.
- */
+/** The bytes of the bundles delivered with @key so far, without reading any. */
+int64_t ws_store_delivered_bytes(const ws_store *store, const char *key);
+
+/** The runs that meet all @conditions ("KEY OP VALUE", ending with NULL; may be NULL), the newest first. */
 ws_table *ws_store_list(ws_store *store, const char *const *conditions, GError **error);
 
 /** Whether @tag is a "KEY=VALUE" that a condition can find again. Fails with WS_ERROR_USAGE. */

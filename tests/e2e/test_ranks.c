@@ -214,6 +214,7 @@ static void test_node_budget(ws_test *test)
 	// It takes a third of a second to learn the rate.
 	ws_assert_between(samples, 40, 40 * wall + 150);
 	ws_assert_between(g_ascii_strtod(ws_test_attribute(test, "*rate.lowest"), NULL), 20, 190);
+	ws_test_do(test, "whyslow report functions | grep 'within --node-rate'");
 }
 
 int main(int argc, char **argv)

@@ -1,4 +1,6 @@
 // The notes under a view of code: what its shares are of, and where the profile falls short.
+#include <math.h>
+
 #include "analyze/gaps.h"
 #include "analyze/views/tally.h"
 #include "analyze/words.h"
@@ -42,6 +44,21 @@ static void note_no_samples(const ws_tally *tally, ws_table *table)
 	else
 		ws_table_add_note(table, "There are no samples: these threads used too little CPU time%s.",
 		                  request->window.from || request->window.to ? " in this window" : "");
+}
+
+static void note_lowered_rate(const ws_run *run, ws_table *table)
+{
+	double lowest = NAN;
+	g_autoptr(GPtrArray) hosts = ws_run_resources(run, WS_HOST);
+	for (guint i = 0; i < hosts->len; i++) {
+		const struct ws_resource *host = hosts->pdata[i];
+		const char *rate = ws_run_attribute(run, host->id, WS_KEY_LOWEST_RATE);
+		if (rate)
+			lowest = fmin(lowest, g_ascii_strtod(rate, NULL));
+	}
+	if (!isnan(lowest))
+		ws_table_add_note(
+		        table, "To keep within --node-rate, sampling went down to %.0f Hz at times.", lowest);
 }
 
 static void note_stacks(const ws_tally *tally, ws_table *table, const struct ws_process_gaps *sum)
@@ -117,6 +134,7 @@ void ws_tally_add_notes(const ws_tally *tally, ws_table *table)
 		note_no_samples(tally, table);
 	else if (reason)
 		ws_table_add_note(table, "Some samples are missing: %s.", reason);
+	note_lowered_rate(request->run, table);
 	note_stacks(tally, table, &sum);
 	note_unnamed_modules(tally, table);
 	note_lines(tally, table);

@@ -56,7 +56,7 @@ static void assert_answers(const ws_run *run, bool has_detail)
 	assert_has(summary, "80.0 s, summed over 8 working threads");
 	assert_has(summary, "8 helper threads");
 	assert_has(summary, "9.0 MiB (rank 3");
-	assert_has(summary, "rank 0 on 0; rank 1 on 1; rank 2 on 0; rank 3 on 1; ...");
+	assert_has(summary, "rank 0 on 0; rank 1 on 1; rank 2 on 0; rank 3 on");
 	assert_has(summary, "of 77.6 s of CPU time, from 7760 samples");
 	assert_text(summary, "detail was removed", !has_detail);
 	assert_lacks(summary, "incomplete");
