@@ -72,8 +72,9 @@ void ws_batch_anchor(ws_batch *batch)
 
 void ws_batch_metric(ws_batch *batch, const char *name, const char *unit, enum ws_metric_kind kind)
 {
-	if (!g_hash_table_add(batch->declared_metrics, g_strdup(name)))
+	if (g_hash_table_contains(batch->declared_metrics, name))
 		return;
+	g_hash_table_add(batch->declared_metrics, g_strdup(name));
 	struct ws_metric metric = { .name = keep(batch, name), .unit = keep(batch, unit), .kind = kind };
 	g_array_append_val(batch->metrics, metric);
 }
