@@ -67,6 +67,13 @@ static bool check_spool(ws_table *table, const char *option)
 	return add_outcome(table, "spool", message_of(error), base);
 }
 
+// By trying, since permissions say nothing of a quota or of what a file server lets root do.
+static bool can_write_in(const char *folder)
+{
+	g_autofree char *trial = g_build_filename(folder, ".whyslow-XXXXXX", NULL);
+	return g_mkdtemp(trial) && rmdir(trial) == 0;
+}
+
 // A store that isn't there yet can be made if the nearest folder that is there can be written to.
 static bool check_store(ws_table *table, const char *store)
 {
@@ -75,7 +82,7 @@ static bool check_store(ws_table *table, const char *store)
 		g_autofree char *inner = folder;
 		folder = g_path_get_dirname(inner);
 	}
-	bool usable = g_file_test(folder, G_FILE_TEST_IS_DIR) && access(folder, W_OK | X_OK) == 0;
+	bool usable = can_write_in(folder);
 	g_autofree char *problem =
 	        usable ? NULL
 	               : g_strdup_printf("%s isn't a folder that you can write to; see --store", folder);

@@ -112,7 +112,8 @@ static void recover(const char *path, pid_t maker)
 	g_autoptr(GError) error = NULL;
 	salvage(path, may_be_in_use(path, maker), &error);
 	if (error)
-		ws_say("an earlier recording still waits in %s: %s", path, error->message);
+		ws_say("an earlier recording still waits in %s: %s. To give it up, remove that folder", path,
+		       error->message);
 }
 
 void ws_spool_folders_recover(const char *base)

@@ -67,6 +67,8 @@ static gboolean list_kept(ws_folder *folder, GString *listing, GError **error)
 	folder->kept = true;
 	struct ws_folder_file file = file_of(WS_RUN_KEPT, &status);
 	ws_folder_file_describe(&file, listing);
+	if (folder->bundles->len == 0)
+		folder->oldest = file.modified;
 	return TRUE;
 }
 

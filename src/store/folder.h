@@ -19,8 +19,8 @@ typedef struct ws_folder {
 	char *listing;     // A hash that changes whenever a bundle or the kept summary does.
 	char *contents;    // Text that changes with that, and whenever a tag does.
 	int64_t size;      // Of the bundles.
-	int64_t oldest;    // When a bundle was modified, in UTC; both 0 if there is none.
-	int64_t newest;
+	int64_t oldest;    // When a bundle was modified, in UTC; if there is none, when the summary was kept.
+	int64_t newest;    // 0 if there is no bundle.
 } ws_folder;
 
 /** See what is in the folder at @path, without opening a bundle. One that isn't there is empty. */

@@ -27,6 +27,13 @@ static double age_of(int64_t time)
 	return (double)g_get_real_time() / G_USEC_PER_SEC - ws_seconds(time);
 }
 
+/** A run that can't be read goes by its files' times, and without those it is not known to be old. */
+static bool is_older(const ws_entry *entry, double seconds)
+{
+	int64_t time = entry->end ? entry->end : entry->moment;
+	return time != 0 && age_of(time) > seconds;
+}
+
 /** Hidden first, so that no reader takes a half-removed run for a damaged one. */
 static gboolean remove_whole(const char *store, const ws_entry *entry, const char *path, GError **error)
 {
@@ -116,7 +123,7 @@ gboolean ws_remove_runs(const char *store, const struct ws_reducer *reducer, con
 	double all_freed = 0;
 	for (guint i = 0; i < entries->len; i++) {
 		const ws_entry *entry = entries->pdata[i];
-		if (removal->by_age && age_of(entry->end ? entry->end : entry->moment) <= removal->older_than)
+		if (removal->by_age && !is_older(entry, removal->older_than))
 			continue;
 		g_autofree char *path = ws_layout_run(store, entry->folder);
 		int64_t before = ws_tree_size(path);

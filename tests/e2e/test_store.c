@@ -45,10 +45,29 @@ static void test_remove_by_age(ws_test *test)
 	g_assert_cmpuint(json_array_size(ws_test_json(test, "runs")), ==, 1);
 }
 
+static void test_unreadable_run_is_not_old(ws_test *test)
+{
+	ws_test_do(test, "$RUN -q -- true; whyslow runs rm --detail last; "
+	                 "echo damaged >$(echo store/runs/*/kept/run.summary)");
+	ws_test_do(test, "whyslow runs rm --older-than 30d; ls store/runs/*/kept/*.totals");
+	ws_test_do(test, "touch -d '31 days ago' store/runs/*/kept/run.summary; "
+	                 "whyslow runs rm --older-than 30d; test -z \"$(ls store/runs)\"");
+}
+
+// Root has every permission in /proc, and still can't make a folder there.
+static void test_doctor_tries_the_store(ws_test *test)
+{
+	ws_test_do(test, "mkdir empty; whyslow doctor --store empty/a/b; rmdir empty");
+	g_assert_cmpint(ws_test_shell(test, "whyslow doctor --store /proc/store"), ==, 1);
+	ws_assert_contains(test->out, "/proc isn't a folder that you can write to");
+}
+
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
 	ws_test_add("remove-detail", WS_TIMER | WS_TIMER_USER, test_remove_detail);
 	ws_test_add("remove-by-age", WS_TIMER, test_remove_by_age);
+	ws_test_add("unreadable-run-is-not-old", WS_TIMER, test_unreadable_run_is_not_old);
+	ws_test_add("doctor-tries-the-store", WS_TIMER, test_doctor_tries_the_store);
 	return ws_test_run_all();
 }
