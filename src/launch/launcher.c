@@ -12,6 +12,9 @@
 // What an MPI's launcher has srun start on each node. Their children are the ranks.
 #define DAEMONS "orted prted hydra_pmi_proxy hydra_bstrap_proxy pmi_proxy mpispawn"
 
+// They hand a script to a scheduler, which starts it later and elsewhere.
+#define SUBMITTERS "sbatch qsub bsub"
+
 // For a node that lacks whyslow. dash would drop exported functions, and without these two options bash
 // would read $BASH_ENV or, below sshd, ~/.bashrc.
 static const char *const guard_shell[] = { "/bin/bash", "--norc", "-pc" };
@@ -180,9 +183,23 @@ static ws_insertion impossible(const char *obstacle, const char *advice)
 	};
 }
 
+// The probe is kept out of the environment, since none of the ranks descends from this command.
+static ws_insertion out_of_reach(const char *obstacle, const char *advice)
+{
+	ws_insertion insertion = impossible(obstacle, advice);
+	insertion.may_lack_whyslow = true;
+	return insertion;
+}
+
 ws_insertion ws_launcher_insert(const char *path, char *const *command, const char *whyslow,
                                 char *const *options, char *const *environment)
 {
+	g_autofree char *name = g_path_get_basename(path);
+	if (ws_is_among(name, SUBMITTERS)) {
+		g_autofree char *obstacle = g_strdup_printf("%s only submits the job", name);
+		return out_of_reach(obstacle, "put \"whyslow run --\" into the job's script");
+	}
+
 	g_autofree char *file = realpath(path, NULL);
 	if (!file || !command[0] || !ws_is_launcher(path, file))
 		return (ws_insertion){ .kind = WS_INSERTION_NO_LAUNCHER };
@@ -202,6 +219,8 @@ ws_insertion ws_launcher_insert(const char *path, char *const *command, const ch
 		return (ws_insertion){ .kind = WS_INSERTION_NO_RANKS };
 
 	g_auto(GStrv) wrapped = wrapped_command(&plan, &wrapper);
+	if (plan.obstacle && launcher == &ws_slurm)
+		return out_of_reach(plan.obstacle, plan.advice);
 	if (plan.obstacle)
 		return impossible(plan.obstacle, plan.advice);
 	if (plan.starts_nothing)

@@ -16,7 +16,7 @@ typedef struct ws_insertion {
 	enum ws_insertion_kind kind;
 	char **command;        // If done: the launcher's new arguments, its own name included.
 	char *problem;         // If impossible: why, and what to type instead.
-	bool may_lack_whyslow; // If done: a rank's node may have neither whyslow nor its probe.
+	bool may_lack_whyslow; // A rank's node may have neither whyslow nor its probe.
 } ws_insertion;
 
 /**

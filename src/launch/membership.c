@@ -20,7 +20,7 @@ typedef struct {
 	ws_membership place;
 	char *label;      // What a person can recognise the launch by; NULL if it has no name.
 	GString *details; // What else all its ranks have in common.
-	const char *node; // The launcher's number for this node, which may share its host with another.
+	const char *node; // The launcher's number for this node, if it gives one.
 	bool is_reused;   // A later launch may have the same label and details.
 } launch;
 
@@ -226,12 +226,19 @@ static char *make_key(const launch *found)
 	return g_strdup_printf("%s-%.*s", label, DIGEST_LENGTH, digest);
 }
 
+// By number rather than by host, so that a later launch finds its places taken even if it has other hosts.
+static char *name_node(const launch *found)
+{
+	bool has_number = found->node && g_ascii_isdigit(found->node[0]); // Under Slurm, Hydra gives -1.
+	return has_number ? g_strconcat("node-", found->node, NULL)
+	                  : g_strconcat("host-", g_get_host_name(), NULL);
+}
+
 // Where the process that starts this node's ranks is known, it stands for them all.
 static void add_generation(launch *found, const ws_ancestor *ancestor, bool is_starter, const char *store)
 {
 	g_autofree char *where =
-	        is_starter ? g_strconcat(found->node ? found->node : "node", "-", g_get_host_name(), NULL)
-	                   : g_strdup_printf("rank-%d", found->place.rank);
+	        is_starter ? name_node(found) : g_strdup_printf("rank-%d", found->place.rank);
 	g_autofree char *place = plain_text(where);
 	pid_t pid = is_starter ? ancestor->pid : getpid();
 	g_autofree char *process = ws_process_identity(pid);

@@ -256,6 +256,18 @@ static void test_hydra_reuses_its_port(ws_test *test)
 	                 ==, 2);
 }
 
+static void test_hydra_reuses_its_port_elsewhere(ws_test *test)
+{
+	if (!ws_test_has_cluster(test))
+		return;
+	ws_test_in_cluster(test, "login",
+	                   "launch() { mkdir $1; MPIEXEC_PORT_RANGE=20000:20000 "
+	                   "mpiexec.mpich -hosts $2 -wdir $1 $RUN -q --name $1 -- $TASK; }; "
+	                   "launch a n1,n2; launch b n3,n4");
+	ws_assert_whole_run(test, "a", "a", 2, 2);
+	ws_assert_whole_run(test, "b", "b", 2, 2);
+}
+
 static void test_insertion_is_impossible(ws_test *test)
 {
 	if (!ws_test_has_cluster(test))
@@ -291,6 +303,7 @@ int main(int argc, char **argv)
 	ws_test_add("everything-is-killed", WS_SAMPLERS, test_everything_is_killed);
 	ws_test_add("two-jobs-stay-apart", WS_SAMPLERS, test_two_jobs_stay_apart);
 	ws_test_add("hydra-reuses-its-port", WS_TIMER, test_hydra_reuses_its_port);
+	ws_test_add("hydra-reuses-its-port-elsewhere", WS_TIMER, test_hydra_reuses_its_port_elsewhere);
 	ws_test_add("insertion-is-impossible", WS_TIMER, test_insertion_is_impossible);
 	return ws_test_run_all();
 }

@@ -163,6 +163,19 @@ static void test_task_fails(ws_test *test)
 	g_assert_cmpuint(json_array_size(ws_test_json(test, "report ranks")), ==, 4);
 }
 
+// Tasks that can't be recorded get no probe either, which their node or container may lack.
+static void test_tasks_out_of_reach(ws_test *test)
+{
+	if (!has_slurm(test))
+		return;
+	ws_test_in_cluster(test, LOGIN,
+	                   "echo '0-1 env' >programs; $RUN -q -- srun -n2 --multi-prog programs >tasks; "
+	                   "await_job $($RUN -q -- sbatch --parsable -o script --wrap env 2>said)");
+	ws_test_do(test, "grep -q SLURM_PROCID tasks && grep -q SLURM_JOB_ID script");
+	g_assert_cmpint(ws_test_shell(test, "grep libwhyslow-probe tasks script"), ==, 1);
+	ws_test_do(test, "grep 'sbatch only submits the job' said");
+}
+
 // Limits are in minutes, so the three jobs' ends are moved up to now. Slurm looks every 30 seconds, and then
 // ends all three at once: SIGTERM, and SIGKILL a second later.
 static void test_time_limit(ws_test *test)
@@ -209,6 +222,7 @@ int main(int argc, char **argv)
 	ws_test_add("job-id-is-reused", WS_TIMER, test_job_id_is_reused);
 	ws_test_add("mpi-over-pmi", WS_TIMER, test_mpi_over_pmi);
 	ws_test_add("task-fails", WS_TIMER, test_task_fails);
+	ws_test_add("tasks-out-of-reach", WS_TIMER, test_tasks_out_of_reach);
 	ws_test_add("time-limit", WS_TIMER, test_time_limit);
 	return ws_test_run_all();
 }
