@@ -96,15 +96,24 @@ const char *ws_missing_reason(const ws_run *run, const char *source)
 	return reason;
 }
 
+bool ws_source_is_listed(const ws_run *run, const char *source)
+{
+	const char *sources = ws_run_attribute(run, WS_RUN, WS_KEY_SOURCES);
+	g_auto(GStrv) collected = g_strsplit(sources ? sources : "", " ", -1);
+	for (char **name = collected; *name; name++) {
+		// A deeper source, such as "io:paths", includes the one that it is named after.
+		const char *rest = g_str_has_prefix(*name, source) ? *name + strlen(source) : NULL;
+		if (rest && (*rest == '\0' || *rest == ':'))
+			return true;
+	}
+	return false;
+}
+
 const char *ws_absence_reason(const ws_run *run, const char *source)
 {
 	const char *reason = ws_missing_reason(run, source);
-	const char *sources = ws_run_attribute(run, WS_RUN, WS_KEY_SOURCES);
-	if (reason || !sources)
+	if (reason || !ws_run_attribute(run, WS_RUN, WS_KEY_SOURCES) || ws_source_is_listed(run, source))
 		return reason;
-	g_auto(GStrv) collected = g_strsplit(sources, " ", -1);
-	if (g_strv_contains((const char *const *)collected, source))
-		return NULL;
 	return "that source was not collected (see --only)";
 }
 

@@ -28,6 +28,9 @@ double ws_dropped_in(ws_spreads *spreads);
 /** The reason that the run or any of its hosts gives for not measuring @source, or NULL. */
 const char *ws_missing_reason(const ws_run *run, const char *source);
 
+/** Whether @run says that @source was to be collected. */
+bool ws_source_is_listed(const ws_run *run, const char *source);
+
 /** Why @run has nothing from @source, if that is known: the reason above, or that it wasn't asked for. */
 const char *ws_absence_reason(const ws_run *run, const char *source);
 

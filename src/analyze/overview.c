@@ -1,6 +1,7 @@
 #include "analyze/overview.h"
 
 #include "analyze/profile.h"
+#include "model/names.h"
 
 // The libraries that a program calls into: Open MPI's, MPICH's and its derivatives', and their Fortran
 // bindings.
@@ -64,12 +65,15 @@ ws_overview *ws_overview_read(const ws_run *run, GError **error)
 		.wall = ws_seconds(ws_run_end(run) - ws_run_start(run)),
 		.digest = digest,
 		.facts = ws_facts_of(digest),
+		.io = ws_io_facts_of(digest),
 		.diagnosis = ws_diagnose(run, digest, WS_DEFAULT_THRESHOLD),
 		.functions = ws_sums_new(sizeof(struct ws_hot_function)),
 		.sampling = ws_gaps_in(digest->spreads, false),
 		.dropped = ws_dropped_in(digest->spreads),
 	};
-	struct ws_profile_query query = { .run = run, .visit = add_stack, .data = overview };
+	struct ws_profile_query query = {
+		.run = run, .metric = WS_METRIC_PROFILE, .visit = add_stack, .data = overview
+	};
 	ws_profile_replay(digest->spreads, WS_OF_RANKS, &query);
 	g_ptr_array_sort(overview->functions->rows, compare_functions);
 	return overview;
@@ -81,6 +85,7 @@ void ws_overview_free(ws_overview *overview)
 		return;
 	ws_digest_free(overview->digest);
 	ws_facts_free(overview->facts);
+	ws_io_facts_free(overview->io);
 	ws_diagnosis_free(overview->diagnosis);
 	ws_sums_free(overview->functions);
 	g_free(overview);

@@ -3,6 +3,7 @@
 #include "analyze/diagnose/diagnosis.h"
 #include "analyze/facts.h"
 #include "analyze/gaps.h"
+#include "analyze/io/io_facts.h"
 #include "analyze/sums.h"
 
 struct ws_hot_function {
@@ -17,6 +18,7 @@ typedef struct ws_overview {
 	double wall;
 	ws_digest *digest;
 	ws_facts *facts;
+	ws_io_facts *io;
 	ws_diagnosis *diagnosis;
 
 	// Of the ranks and their children.

@@ -44,7 +44,7 @@ struct ws_stack ws_stack_at(const ws_run *run, ws_id frame, ws_id line, GPtrArra
 
 void ws_profile_replay(ws_spreads *spreads, enum ws_owner owner, const struct ws_profile_query *query)
 {
-	const GPtrArray *sites = ws_spreads_rows(spreads, WS_METRIC_PROFILE, owner, WS_UNCUT)->rows;
+	const GPtrArray *sites = ws_spreads_rows(spreads, query->metric, owner, WS_UNCUT)->rows;
 	g_autoptr(GPtrArray) functions = g_ptr_array_new();
 	for (guint i = 0; i < sites->len; i++) {
 		const struct ws_spread *site = sites->pdata[i];
@@ -87,7 +87,7 @@ static void add_result(const struct ws_result *result, void *data)
 	struct reading *reading = data;
 	const struct ws_profile_query *query = reading->query;
 	const struct ws_thread *thread = ws_job_thread_of(reading->job, result);
-	if (!thread || result->focus_size < 2 || !g_str_equal(result->metric, WS_METRIC_PROFILE))
+	if (!thread || result->focus_size < 2 || !g_str_equal(result->metric, query->metric))
 		return;
 	const struct ws_thread *stand_in = query->stand_ins[thread->index];
 	double seconds = ws_result_within(result, &query->window);
@@ -110,7 +110,7 @@ gboolean ws_profile_read(const ws_job *job, const struct ws_profile_query *query
 	g_autoptr(ws_sums) pending = ws_sums_new(sizeof(struct pending));
 	struct reading reading = { .job = job, .query = query, .pending = pending };
 	struct ws_selection selection = query->window;
-	selection.prefix = WS_METRIC_PROFILE;
+	selection.prefix = query->metric;
 	struct ws_visitor visitor = { .result = add_result, .data = &reading };
 	if (!ws_run_visit(job->run, &selection, &visitor, error))
 		return FALSE;

@@ -1,9 +1,9 @@
-// analyze/profile.h: a run's CPU profile as a stream of call stacks.
+// analyze/profile.h: a run's profile of CPU or I/O time, as a stream of call stacks.
 #pragma once
 #include "analyze/digest/spreads.h"
 #include "model/job.h"
 
-/** CPU time spent in one call path. The same path may come more than once. */
+/** Time spent in one call path. The same path may come more than once. */
 struct ws_stack {
 	const struct ws_thread *thread;             // The stand-in of the threads that spent it, if any.
 	const struct ws_resource *const *functions; // The innermost first.
@@ -18,7 +18,8 @@ struct ws_stack {
 struct ws_stack ws_stack_at(const ws_run *run, ws_id frame, ws_id line, GPtrArray *functions);
 
 struct ws_profile_query {
-	const ws_run *run; // The whole, whose functions and lines the stacks point to.
+	const ws_run *run;  // The whole, whose functions and lines the stacks point to.
+	const char *metric; // WS_METRIC_PROFILE or WS_METRIC_IO_PROFILE.
 	struct ws_selection window;
 
 	// By thread index. Threads with the same stand-in are added together, and those with NULL left out.

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analyze/endings.h"
+#include "analyze/io/io_text.h"
 #include "analyze/overview.h"
 #include "analyze/profile.h"
 #include "analyze/screen.h"
@@ -188,6 +189,14 @@ static void append_time(const struct screen *screen, const ws_overview *overview
 	ws_screen_detail(screen->out, "%s%s", memory, binding);
 }
 
+static void append_io(const struct screen *screen, const ws_overview *overview)
+{
+	if (!ws_io_is_notable(overview->io))
+		return;
+	g_string_append_c(screen->out, '\n');
+	ws_io_append_text(overview->io, tone(screen, WS_TONE_HEADING), screen->out);
+}
+
 static void append_function(const struct screen *screen, const ws_overview *overview,
                             const struct ws_hot_function *hot)
 {
@@ -269,6 +278,7 @@ static void append_missing(const struct screen *screen, const ws_overview *overv
 		        g_strdup_printf("%u more: see missing.* in 'whyslow report attributes'", hidden));
 	add_unprobed(lines, overview->facts);
 	add_sampling_gaps(lines, overview);
+	ws_io_add_gap_lines(overview->io, lines);
 	if (lines->len == 0)
 		return;
 
@@ -289,7 +299,7 @@ static void append_next_step(const struct screen *screen)
 		                  "The run's detail was removed; its summaries remain.");
 	ws_screen_heading(
 	        screen->out, WS_TONE_PLAIN,
-	        "More: whyslow report functions%s (or time, %sranks, paths, source), whyslow diagnose%s", run,
+	        "More: whyslow report functions%s (or time, %sranks, files, source), whyslow diagnose%s", run,
 	        has_detail ? "timeline, " : "", run);
 }
 
@@ -306,6 +316,7 @@ char *ws_summary_text(const ws_run *run, bool colour, GError **error)
 	g_string_append_c(screen.out, '\n');
 	ws_diagnosis_append_text(overview->diagnosis, screen.out, true, colour);
 	append_time(&screen, overview);
+	append_io(&screen, overview);
 	append_functions(&screen, overview);
 	g_string_append_c(screen.out, '\n');
 	append_missing(&screen, overview);

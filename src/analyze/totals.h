@@ -1,16 +1,14 @@
 // analyze/totals.h: results summed over their intervals, one for each metric, tool and focus.
 #pragma once
-#include <glib.h>
+#include "model/batch.h"
 
-#include "model/model.h"
+typedef struct ws_totals ws_totals;
 
-typedef struct ws_totals {
-	GPtrArray *rows; // struct ws_result, whose interval spans those that were added. May be sorted.
-	GHashTable *index;
-	GStringChunk *strings;
-} ws_totals;
-
-ws_totals *ws_totals_new(void);
+/**
+ * The sums are @batch's results, each with an interval that spans those that were added. A node may have
+ * millions, so there is no other copy. @batch must outlive the totals, and keep its results in order.
+ */
+ws_totals *ws_totals_new(ws_batch *batch);
 void ws_totals_free(ws_totals *totals);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ws_totals, ws_totals_free)
 

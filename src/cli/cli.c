@@ -125,6 +125,30 @@ int ws_cli_finish(int status)
 	return error ? ws_cli_fail(error) : status;
 }
 
+static gboolean check_output(GError **error)
+{
+	return !ferror(stdout) || ws_fail_errno(error, "can't write to standard output");
+}
+
+static gboolean print_csv_piece(const ws_table *piece, GError **error)
+{
+	ws_render_csv(piece, stdout);
+	return check_output(error);
+}
+
+static gboolean print_json_piece(const ws_table *piece, GError **error)
+{
+	ws_render_json_piece(piece, stdout);
+	return check_output(error);
+}
+
+ws_table_sink ws_cli_sink(enum ws_format format)
+{
+	if (format == WS_FORMAT_TABLE)
+		return NULL;
+	return format == WS_FORMAT_CSV ? print_csv_piece : print_json_piece;
+}
+
 int ws_cli_print(const ws_table *table, enum ws_format format, size_t text_rows)
 {
 	if (format == WS_FORMAT_TABLE) {

@@ -55,5 +55,11 @@ int ws_cli_fail(const GError *error);
  */
 int ws_cli_print(const ws_table *table, enum ws_format format, size_t text_rows);
 
+/** Prints a table's rows so far. ws_cli_print() then prints the rest. */
+typedef gboolean (*ws_table_sink)(const ws_table *piece, GError **error);
+
+/** NULL for text, which needs all rows to lay them out. */
+ws_table_sink ws_cli_sink(enum ws_format format);
+
 /** Flush standard output. Returns @status, or WS_EXIT_FAILED with a message if a write to it failed. */
 int ws_cli_finish(int status);

@@ -8,6 +8,7 @@
 #include "cli/cli.h"
 #include "model/error.h"
 #include "model/format.h"
+#include "model/io.h"
 #include "model/render.h"
 #include "store/store.h"
 
@@ -24,7 +25,12 @@ typedef struct typed_options {
 	char *function;
 	char *file;
 	char *metric;
+	char *path;
+	char *ops;
+	char *layer;
 	char **source_maps;
+	gboolean slowest;
+	gboolean io;
 	gboolean spread;
 	gboolean launchers;
 	GArray *parsed_ranks;
@@ -41,6 +47,9 @@ static void clear_typed(typed_options *typed)
 	g_free(typed->function);
 	g_free(typed->file);
 	g_free(typed->metric);
+	g_free(typed->path);
+	g_free(typed->ops);
+	g_free(typed->layer);
 	g_strfreev(typed->source_maps);
 	g_clear_pointer(&typed->parsed_ranks, g_array_unref);
 }
@@ -59,7 +68,8 @@ static char *describe_command(void)
 static gboolean parse_call(int argc, char **argv, typed_options *typed, ws_call *call, GError **error)
 {
 	const GOptionEntry entries[] = {
-		{ "by", 0, 0, G_OPTION_ARG_STRING, &typed->by, "Split rows by rank, thread or host", "WHAT" },
+		{ "by", 0, 0, G_OPTION_ARG_STRING, &typed->by,
+		  "Split rows by rank, thread, host, file or filesystem", "WHAT" },
 		{ "rank", 0, 0, G_OPTION_ARG_STRING, &typed->ranks, "Only these ranks, as in 0-3,8", "LIST" },
 		{ "from", 0, 0, G_OPTION_ARG_STRING, &typed->from, "Start this many seconds into the run",
 		  "S" },
@@ -67,7 +77,7 @@ static gboolean parse_call(int argc, char **argv, typed_options *typed, ws_call 
 		{ "top", 0, 0, G_OPTION_ARG_STRING, &typed->top,
 		  "Only the first N rows (text shows 20 otherwise)", "N" },
 		{ "step", 0, 0, G_OPTION_ARG_STRING, &typed->step,
-		  "The seconds that a row of timeline covers", "S" },
+		  "The seconds that a row of timeline or bandwidth covers", "S" },
 		{ "function", 0, 0, G_OPTION_ARG_STRING, &typed->function,
 		  "A function's name, or a unique part of it", "NAME" },
 		{ "file", 0, 0, G_OPTION_ARG_STRING, &typed->file, "A source file's path, or its last parts",
@@ -78,6 +88,16 @@ static gboolean parse_call(int argc, char **argv, typed_options *typed, ws_call 
 		  "Add the minimum, mean and maximum over ranks", NULL },
 		{ "launchers", 0, 0, G_OPTION_ARG_NONE, &typed->launchers,
 		  "Include the code of mpirun and the like", NULL },
+		{ "io", 0, 0, G_OPTION_ARG_NONE, &typed->io,
+		  "Divide I/O time among the code, not CPU time (needs --collect io:paths)", NULL },
+		{ "path", 0, 0, G_OPTION_ARG_STRING, &typed->path,
+		  "Only this file, what is below this folder, or what this glob matches", "PATH" },
+		{ "op", 0, 0, G_OPTION_ARG_STRING, &typed->ops, "Only these operations, as in read,write",
+		  "LIST" },
+		{ "slowest", 0, 0, G_OPTION_ARG_NONE, &typed->slowest, "List the longest operations first",
+		  NULL },
+		{ "layer", 0, 0, G_OPTION_ARG_STRING, &typed->layer,
+		  "The I/O to show: posix (the default) or mpiio", "LAYER" },
 		{ "metric", 0, 0, G_OPTION_ARG_STRING, &typed->metric, "Only metrics whose names begin so",
 		  "PREFIX" },
 		{ 0 },
@@ -89,6 +109,8 @@ static gboolean parse_call(int argc, char **argv, typed_options *typed, ws_call 
 		.examples = "  whyslow report\n"
 		            "  whyslow report functions --spread\n"
 		            "  whyslow report callers 12 --function memcpy\n"
+		            "  whyslow report files --path out --by rank\n"
+		            "  whyslow report io --op write,sync --slowest\n"
 		            "  whyslow report timeline --by rank --from 10 --to 20 --format csv",
 		.options = entries,
 	};
@@ -98,7 +120,8 @@ static gboolean parse_call(int argc, char **argv, typed_options *typed, ws_call 
 static gboolean parse_split(const char *text, enum ws_split *by, GError **error)
 {
 	static const char *const names[] = {
-		[WS_BY_RANK] = "rank", [WS_BY_THREAD] = "thread", [WS_BY_HOST] = "host"
+		[WS_BY_RANK] = "rank", [WS_BY_THREAD] = "thread",          [WS_BY_HOST] = "host",
+		[WS_BY_FILE] = "file", [WS_BY_FILE_SYSTEM] = "filesystem",
 	};
 	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
 		if (g_strcmp0(text, names[i]) == 0) {
@@ -106,7 +129,42 @@ static gboolean parse_split(const char *text, enum ws_split *by, GError **error)
 			return TRUE;
 		}
 	}
-	return ws_fail(error, WS_ERROR_USAGE, "--by is rank, thread or host, not \"%s\"", text);
+	return ws_fail(error, WS_ERROR_USAGE, "--by is rank, thread, host, file or filesystem, not \"%s\"",
+	               text);
+}
+
+static gboolean parse_layer(const char *text, enum ws_layer *layer, GError **error)
+{
+	if (!text || g_str_equal(text, "posix"))
+		*layer = WS_LAYER_POSIX;
+	else if (g_str_equal(text, "mpiio"))
+		*layer = WS_LAYER_MPIIO;
+	else
+		return ws_fail(error, WS_ERROR_USAGE, "--layer is posix or mpiio, not \"%s\"", text);
+	return TRUE;
+}
+
+static gboolean fail_on_op(const char *name, GError **error)
+{
+	g_autoptr(GString) all = g_string_new(NULL);
+	for (enum ws_io_op op = 0; op < WS_IO_OPS; op++)
+		g_string_append_printf(all, "%s%s", op ? "," : "", ws_io_op_name(op));
+	return ws_fail(error, WS_ERROR_USAGE, "--op takes any of %s; not \"%s\"", all->str, name);
+}
+
+static gboolean parse_ops(const char *text, unsigned *ops, GError **error)
+{
+	if (!text)
+		return TRUE;
+	g_auto(GStrv) names = g_strsplit(text, ",", -1);
+	for (char **name = names; *name; name++) {
+		g_autofree char *kind = g_strconcat(WS_EVENT_IO_PREFIX, *name, NULL);
+		enum ws_io_op op = ws_io_op_of_kind(kind);
+		if (op == WS_IO_OPS)
+			return fail_on_op(*name, error);
+		*ops |= 1U << op;
+	}
+	return *ops || fail_on_op(text, error);
 }
 
 static gboolean parse_seconds(const char *option, const char *text, bool may_be_zero, double *seconds,
@@ -139,11 +197,16 @@ static gboolean convert_options(typed_options *typed, struct ws_view_options *op
 		.file = typed->file,
 		.metric = typed->metric,
 		.source_maps = (const char *const *)typed->source_maps,
+		.path = typed->path,
+		.slowest = typed->slowest,
+		.io = typed->io,
 		.spread = typed->spread,
 		.launchers = typed->launchers,
 		.top = top,
 	};
 	return parse_split(typed->by, &options->by, error) &&
+	       parse_layer(typed->layer, &options->layer, error) &&
+	       parse_ops(typed->ops, &options->ops, error) &&
 	       parse_seconds("--from", typed->from, true, &options->from, error) &&
 	       parse_seconds("--to", typed->to, false, &options->to, error) &&
 	       parse_seconds("--step", typed->step, false, &options->step, error);
@@ -205,6 +268,7 @@ int ws_command_report(int argc, char **argv)
 	if (!parse_call(argc, argv, &typed, &call, &error) || !convert_options(&typed, &options, &error))
 		return ws_cli_fail(error);
 	options.for_text = call.format == WS_FORMAT_TABLE;
+	options.sink = ws_cli_sink(call.format);
 
 	const char *reference = NULL;
 	const struct ws_view *view = choose_view(call.arguments, &reference, &error);

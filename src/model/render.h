@@ -18,23 +18,27 @@ struct ws_text_style ws_text_style_for(FILE *stream);
 /** For people: with units and bars, and the notes underneath. */
 void ws_render_text(const ws_table *table, const struct ws_text_style *style, FILE *stream);
 
-/** A header and every row. Text that a spreadsheet would take for a formula gets a leading apostrophe. */
+/** A header, unless rows were passed on, and every row. Text that a spreadsheet would take for a formula gets
+ * a leading apostrophe. */
 void ws_render_csv(const ws_table *table, FILE *stream);
 
 /** An array with an object for every row. */
 void ws_render_json(const ws_table *table, FILE *stream);
 
+/** The same without the array's end, for a table that will forget these rows and get more. */
+void ws_render_json_piece(const ws_table *table, FILE *stream);
+
 /** The table's notes alone, one a line. */
 void ws_render_notes(const ws_table *table, FILE *stream);
-
-/** The significant digits that keep what @number measures and drop the noise of summing it. */
-static inline int ws_render_digits(double number)
-{
-	return __builtin_fabs(number) < 1e6 ? 12 : 15;
-}
 
 /** Whether @number is best written in full, as an integer. */
 static inline bool ws_render_is_whole(double number)
 {
 	return __builtin_fabs(number) < 0x1p63 && number == __builtin_trunc(number);
 }
+
+/** Append a known @cell that holds no text, as CSV and JSON have it. */
+void ws_render_number(GString *out, const struct ws_cell *cell, enum ws_column_type type);
+
+/** Write and empty @out, once it is worth a write or @is_last. */
+void ws_render_flush(GString *out, bool is_last, FILE *stream);

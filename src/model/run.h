@@ -107,6 +107,7 @@ bool ws_run_is_complete(const ws_run *run);
 /** The source under which a reader names the damage that it found: see ws_batch_missing(). */
 #define WS_SOURCE_DAMAGE "damaged"
 
+/** A visitor may bring @selection's end forward as it goes, which spares reading the rest. */
 gboolean ws_run_visit(const ws_run *run, const struct ws_selection *selection,
                       const struct ws_visitor *visitor, GError **error);
 

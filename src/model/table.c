@@ -8,6 +8,7 @@ ws_table *ws_table_new(void)
 	table->columns = g_array_new(FALSE, FALSE, sizeof(struct ws_column));
 	table->cells = g_array_new(FALSE, FALSE, sizeof(struct ws_cell));
 	table->notes = g_ptr_array_new_with_free_func(g_free);
+	table->names = g_string_chunk_new(256);
 	table->strings = g_string_chunk_new(4096);
 	return table;
 }
@@ -19,6 +20,7 @@ void ws_table_free(ws_table *table)
 	g_array_unref(table->columns);
 	g_array_unref(table->cells);
 	g_ptr_array_unref(table->notes);
+	g_string_chunk_free(table->names);
 	g_string_chunk_free(table->strings);
 	g_free(table);
 }
@@ -33,19 +35,20 @@ void ws_table_add_columns(ws_table *table, const struct ws_column *columns, size
 	g_assert(table->cells->len == 0);
 	for (size_t i = 0; i < count; i++) {
 		struct ws_column column = columns[i];
-		column.name = g_string_chunk_insert_const(table->strings, column.name);
+		column.name = g_string_chunk_insert(table->names, column.name);
 		g_array_append_val(table->columns, column);
 	}
 }
 
 void ws_table_add_cells(ws_table *table, const struct ws_cell *cells, size_t count)
 {
-	for (size_t i = 0; i < count; i++) {
-		struct ws_cell cell = cells[i];
-		enum ws_column_type type = column_type(table, table->cells->len % table->columns->len);
-		if (cell.known && (type == WS_TEXT || type == WS_LIST))
-			cell.text = g_string_chunk_insert_const(table->strings, cell.text);
-		g_array_append_val(table->cells, cell);
+	guint first = table->cells->len;
+	g_array_append_vals(table->cells, cells, count);
+	for (guint i = first; i < table->cells->len; i++) {
+		struct ws_cell *cell = &g_array_index(table->cells, struct ws_cell, i);
+		enum ws_column_type type = column_type(table, i % table->columns->len);
+		if (cell->known && (type == WS_TEXT || type == WS_LIST))
+			cell->text = g_string_chunk_insert_const(table->strings, cell->text);
 	}
 }
 
@@ -74,6 +77,18 @@ int ws_table_find_column(const ws_table *table, const char *name)
 const struct ws_cell *ws_table_cell(const ws_table *table, size_t row, size_t column)
 {
 	return &g_array_index(table->cells, struct ws_cell, row * table->columns->len + column);
+}
+
+void ws_table_set_cell(ws_table *table, size_t row, size_t column, struct ws_cell cell)
+{
+	g_array_index(table->cells, struct ws_cell, row * table->columns->len + column) = cell;
+}
+
+void ws_table_forget_rows(ws_table *table)
+{
+	table->passed_on += ws_table_rows(table);
+	g_array_set_size(table->cells, 0);
+	g_string_chunk_clear(table->strings);
 }
 
 struct sort_key {

@@ -58,6 +58,8 @@ typedef struct ws_table {
 	GArray *cells;    // struct ws_cell, row by row
 	GPtrArray *notes; // char *: what a reader must know, such as what is missing
 	size_t left_out;  // Rows beyond these, which text only counts.
+	size_t passed_on; // Rows before these, which have been rendered and forgotten.
+	GStringChunk *names;
 	GStringChunk *strings;
 } ws_table;
 
@@ -79,6 +81,12 @@ size_t ws_table_rows(const ws_table *table);
 int ws_table_find_column(const ws_table *table, const char *name);
 
 const struct ws_cell *ws_table_cell(const ws_table *table, size_t row, size_t column);
+
+/** Replace a cell that holds no text. */
+void ws_table_set_cell(ws_table *table, size_t row, size_t column, struct ws_cell cell);
+
+/** Free the rows so far, and count them as passed on. */
+void ws_table_forget_rows(ws_table *table);
 
 /**
  * Sort by the @columns named, ending with NULL: ascending, or descending after a "-". Unknown goes last, and

@@ -5,6 +5,7 @@
 #include "analyze/digest/reduction.h"
 #include "analyze/endings.h"
 #include "analyze/facts.h"
+#include "analyze/io/io_facts.h"
 
 #define DIGEST_TYPE "(" WS_SPREADS_TYPE "aa{sv})"
 
@@ -16,6 +17,7 @@ static GPtrArray *record_kinds(void)
 	GPtrArray *kinds = g_ptr_array_new();
 	g_ptr_array_add(kinds, (void *)&ws_facts_record);
 	g_ptr_array_add(kinds, (void *)&ws_endings_record);
+	g_ptr_array_add(kinds, (void *)&ws_io_record);
 	for (const struct ws_rule *const *rule = ws_rules; *rule; rule++)
 		g_ptr_array_add(kinds, (void *)(*rule)->record);
 	return kinds;
@@ -87,12 +89,10 @@ static GVariant *pack_and_free(void *data)
 static GVariant *reduce(const ws_job *job, ws_batch *batch, GError **error)
 {
 	g_autoptr(ws_digest) digest = new_digest();
-	g_autoptr(ws_totals) totals = ws_totals_new();
+	g_autoptr(ws_totals) totals = ws_totals_new(batch);
 	struct ws_reduction reduction = { .spreads = digest->spreads, .totals = totals };
 	if (!ws_reduce(job, &reduction, error) || !add_records(digest, job, error))
 		return NULL;
-	for (guint i = 0; i < totals->rows->len; i++)
-		ws_batch_result(batch, totals->rows->pdata[i]);
 	return pack_and_free(g_steal_pointer(&digest));
 }
 

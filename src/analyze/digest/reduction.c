@@ -21,8 +21,6 @@ enum {
 /** The sums of one metric and key. */
 struct site {
 	struct ws_key key;
-	bool is_known;
-	bool is_local;
 	bool has[WS_OWNERS];
 	double seats[];
 };
@@ -38,6 +36,7 @@ struct reading {
 	ws_sums *metric_sites;
 	ws_id owner;
 	int seat;
+	ws_id local; // The latest resource that was found to be so.
 };
 
 static ws_sums *new_sites(const ws_job *job)
@@ -86,7 +85,19 @@ static void choose_metric(struct reading *reading, const char *metric)
 	reading->metric_sites = sites;
 }
 
-/** False if @result is about something that only this node has, such as a CPU. */
+static bool is_local(struct reading *reading, const struct ws_result *result)
+{
+	for (size_t i = 1; i < result->focus_size; i++) {
+		ws_id id = result->focus[i];
+		if (id != WS_RUN && (id == reading->local || ws_run_is_local(reading->job->run, id))) {
+			reading->local = id;
+			return true;
+		}
+	}
+	return false;
+}
+
+/** False if @result is about something that only this node has, such as a CPU or a file. */
 static bool add_to_site(struct reading *reading, const struct ws_result *result)
 {
 	if (!reading->metric || !g_str_equal(result->metric, reading->metric))
@@ -96,12 +107,11 @@ static bool add_to_site(struct reading *reading, const struct ws_result *result)
 		.second = result->focus_size > 2 ? result->focus[2] : WS_RUN,
 		.group = result->focus_size > 3 ? result->focus[3] : WS_RUN,
 	};
-	struct site *site = ws_sums_row(reading->metric_sites, key);
-	for (size_t i = 1; !site->is_known && i < result->focus_size; i++)
-		site->is_local |= ws_run_is_local(reading->job->run, result->focus[i]);
-	site->is_known = true;
-	if (site->is_local)
+	struct site *site = ws_sums_find(reading->metric_sites, key);
+	if (!site && is_local(reading, result))
 		return false;
+	if (!site)
+		site = ws_sums_row(reading->metric_sites, key);
 	site->has[owner_at(reading->job, reading->seat)] = true;
 	site->seats[reading->seat] += ws_result_within(result, &reading->reduction->window);
 	return true;

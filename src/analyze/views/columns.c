@@ -1,6 +1,7 @@
 #include "analyze/views/columns.h"
 
 #include "analyze/gaps.h"
+#include "analyze/words.h"
 #include "model/names.h"
 
 #define NOTABLE_SHARE 0.005
@@ -128,6 +129,21 @@ void ws_add_state_cells(ws_table *table, const struct ws_time *time)
 		}
 		ws_add_cell(table, time->threads ? ws_number(time->seconds[state]) : WS_UNKNOWN);
 	}
+}
+
+struct ws_cell ws_io_time_cell(const struct ws_io_time *time)
+{
+	return time->traced ? ws_number(time->seconds) : WS_UNKNOWN;
+}
+
+void ws_explain_io_time(ws_table *table, const struct ws_io_time *all)
+{
+	ws_table_show_column(table, "io_s", all->seconds > 0);
+	if (all->seconds > 0)
+		ws_table_add_note(table, "io_s is the time in calls on files, whatever the state.");
+	if (all->traced && all->untraced)
+		ws_table_add_note(table, "io_s lacks %u thread%s whose I/O was not traced.", all->untraced,
+		                  ws_plural(all->untraced));
 }
 
 void ws_note_no_times(ws_table *table, const struct ws_view_request *request)

@@ -1,6 +1,6 @@
 // analyze/views/columns.h: columns that several views have. Each pair adds the columns, then one row's cells.
 #pragma once
-#include "analyze/states.h"
+#include "analyze/io/thread_io.h"
 #include "analyze/views/view.h"
 
 #define WS_ADD_COLUMNS(table, columns) ws_table_add_columns(table, columns, G_N_ELEMENTS(columns))
@@ -34,6 +34,12 @@ void ws_add_state_cells(ws_table *table, const struct ws_time *time);
 
 /** Have text show stolen and stopped time too, if it is a notable part of @all. */
 void ws_show_notable_states(ws_table *table, const struct ws_time *all);
+
+/** Unknown unless some of its threads were traced. */
+struct ws_cell ws_io_time_cell(const struct ws_io_time *time);
+
+/** Have text show the column io_s if @all rows together have any, and say what it is and lacks. */
+void ws_explain_io_time(ws_table *table, const struct ws_io_time *all);
 
 /** Say why a view of thread times has nothing to show. */
 void ws_note_no_times(ws_table *table, const struct ws_view_request *request);

@@ -8,6 +8,7 @@ static const char *const order[] = { "-wall_s", "rank", NULL };
 struct listing {
 	ws_table *table;
 	struct ws_time working;
+	struct ws_io_time io;
 };
 
 static void add_columns(ws_table *table, const ws_run *run)
@@ -27,6 +28,7 @@ static void add_columns(ws_table *table, const ws_run *run)
 	};
 	WS_ADD_COLUMNS(table, columns);
 	ws_add_state_columns(table);
+	ws_add_column(table, (struct ws_column){ .name = "io_s", .type = WS_SECONDS });
 }
 
 static void add_row(ws_table *table, const ws_run *run, const struct ws_rank *rank,
@@ -49,19 +51,41 @@ static void add_row(ws_table *table, const ws_run *run, const struct ws_rank *ra
 	ws_add_state_cells(table, time);
 }
 
+/** A new array, indexed like the job's ranks. */
+static struct ws_io_time *read_io(const struct ws_view_request *request, const ws_times *times,
+                                  GError **error)
+{
+	const ws_job *job = request->job;
+	g_autofree struct ws_io_time *threads =
+	        ws_io_times_read(request->run, job, times, &request->window, error);
+	if (!threads)
+		return NULL;
+	struct ws_io_time *ranks = g_new0(struct ws_io_time, job->ranks->len + 1);
+	for (guint i = 0; i < job->threads->len; i++) {
+		const struct ws_thread *thread = job->threads->pdata[i];
+		if (times->working[i])
+			ws_io_time_add(&ranks[thread->process->rank->index], &threads[i]);
+	}
+	return ranks;
+}
+
 static gboolean add_node(const struct ws_view_request *request, void *data, GError **error)
 {
 	struct listing *listing = data;
 	const ws_job *job = request->job;
 	g_autoptr(ws_times) times = ws_times_read(job, &request->window, error);
-	if (!times)
+	g_autofree struct ws_io_time *io = times ? read_io(request, times, error) : NULL;
+	if (!io)
 		return FALSE;
 	g_autoptr(GArray) facts = ws_rank_facts(job, times);
 	for (guint i = 0; i < job->ranks->len; i++) {
 		const struct ws_rank *rank = job->ranks->pdata[i];
-		if (ws_view_selects(request, rank->process))
-			add_row(listing->table, job->run, rank,
-			        &g_array_index(facts, struct ws_rank_facts, i), &times->ranks[i]);
+		if (!ws_view_selects(request, rank->process))
+			continue;
+		add_row(listing->table, job->run, rank, &g_array_index(facts, struct ws_rank_facts, i),
+		        &times->ranks[i]);
+		ws_add_cell(listing->table, ws_io_time_cell(&io[i]));
+		ws_io_time_add(&listing->io, &io[i]);
 	}
 	ws_time_add(&listing->working, &times->all_working);
 	ws_view_trim(request, listing->table, order);
@@ -84,6 +108,7 @@ static ws_table *build(const struct ws_view_request *request, GError **error)
 		        "States are thread-seconds of the working threads of a rank and its children.");
 	else
 		ws_note_no_times(table, request);
+	ws_explain_io_time(table, &listing.io);
 	return g_steal_pointer(&table);
 }
 

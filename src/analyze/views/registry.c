@@ -11,6 +11,12 @@ extern const struct ws_view ws_view_lines;
 extern const struct ws_view ws_view_source;
 extern const struct ws_view ws_view_callers;
 extern const struct ws_view ws_view_callees;
+extern const struct ws_view ws_view_files;
+extern const struct ws_view ws_view_io;
+extern const struct ws_view ws_view_filesystems;
+extern const struct ws_view ws_view_sizes;
+extern const struct ws_view ws_view_access;
+extern const struct ws_view ws_view_bandwidth;
 extern const struct ws_view ws_view_node;
 extern const struct ws_view ws_view_attributes;
 extern const struct ws_view ws_view_results;
@@ -28,6 +34,12 @@ const struct ws_view *const ws_views[] = {
 	&ws_view_source,
 	&ws_view_callers,
 	&ws_view_callees,
+	&ws_view_files,
+	&ws_view_io,
+	&ws_view_filesystems,
+	&ws_view_sizes,
+	&ws_view_access,
+	&ws_view_bandwidth,
 	&ws_view_node,
 	&ws_view_attributes,
 	&ws_view_results,

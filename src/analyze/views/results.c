@@ -93,25 +93,26 @@ static void add_row(ws_table *table, const struct ws_view_request *request, cons
 
 static int compare_sums(const void *left, const void *right)
 {
-	const struct ws_result *const *a = left;
-	const struct ws_result *const *b = right;
-	int by_metric = g_strcmp0((*a)->metric, (*b)->metric);
-	return by_metric ? by_metric : ws_compare_descending((*a)->value, (*b)->value);
+	const struct ws_result *a = left;
+	const struct ws_result *b = right;
+	int by_metric = g_strcmp0(a->metric, b->metric);
+	return by_metric ? by_metric : ws_compare_descending(a->value, b->value);
 }
 
-static void add_rows(ws_table *table, const struct ws_view_request *request, ws_totals *totals)
+static void add_rows(ws_table *table, const struct ws_view_request *request, GArray *sums)
 {
-	g_ptr_array_sort(totals->rows, compare_sums);
-	size_t count = MIN(totals->rows->len, ws_view_limit(request));
+	g_array_sort(sums, compare_sums);
+	size_t count = MIN(sums->len, ws_view_limit(request));
 	for (size_t i = 0; i < count; i++)
-		add_row(table, request, totals->rows->pdata[i]);
-	table->left_out += totals->rows->len - count;
+		add_row(table, request, &g_array_index(sums, struct ws_result, i));
+	table->left_out += sums->len - count;
 	ws_view_trim(request, table, order);
 }
 
 static gboolean add_node(const struct ws_view_request *request, void *data, GError **error)
 {
-	g_autoptr(ws_totals) local = ws_totals_new();
+	g_autoptr(ws_batch) sums = ws_batch_new();
+	g_autoptr(ws_totals) local = ws_totals_new(sums);
 	struct listing listing = *(const struct listing *)data;
 	listing.node = request->job->run;
 	listing.local = local;
@@ -119,7 +120,7 @@ static gboolean add_node(const struct ws_view_request *request, void *data, GErr
 	struct ws_visitor visitor = { .result = add_result, .data = &listing };
 	if (!ws_run_visit(listing.node, &selection, &visitor, error))
 		return FALSE;
-	add_rows(listing.table, request, local);
+	add_rows(listing.table, request, sums->results);
 	return TRUE;
 }
 
@@ -135,7 +136,8 @@ static ws_table *build(const struct ws_view_request *request, GError **error)
 	};
 	g_autoptr(ws_table) table = ws_table_new();
 	WS_ADD_COLUMNS(table, columns);
-	g_autoptr(ws_totals) shared = ws_totals_new();
+	g_autoptr(ws_batch) sums = ws_batch_new();
+	g_autoptr(ws_totals) shared = ws_totals_new(sums);
 	struct listing listing = { .table = table, .shared = shared };
 	bool has_detail = ws_run_has_detail(request->run);
 	if (!ws_view_each_node(request, has_detail ? WS_DETAIL : WS_TOTALS, add_node, &listing, error))
@@ -147,7 +149,7 @@ static ws_table *build(const struct ws_view_request *request, GError **error)
 		                          ws_seconds(ws_run_end(request->run) - ws_run_start(request->run)) };
 	if (wall.value > 0 && (!prefix || g_str_has_prefix(wall.metric, prefix)))
 		ws_totals_add(shared, &wall);
-	add_rows(table, request, shared);
+	add_rows(table, request, sums->results);
 	ws_table_sort(table, order);
 
 	if (!has_detail)

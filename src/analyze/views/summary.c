@@ -6,6 +6,7 @@
 #include "model/names.h"
 
 #define FUNCTIONS_LISTED 5
+#define FILES_LISTED 2
 
 static void add_row(ws_table *table, const char *figure, double value, const char *unit, const char *text)
 {
@@ -60,6 +61,27 @@ static void add_times(ws_table *table, const ws_facts *facts)
 	add_row(table, "launcher_cpu_s", known_if(known, ws_time_cpu(&facts->launchers)), "s", NULL);
 }
 
+static void add_io(ws_table *table, const ws_io_facts *io)
+{
+	const struct ws_io_gaps *gaps = &io->gaps;
+	bool known = io->threads > 0 || io->files->len > 0;
+	add_row(table, "io_s", known_if(io->threads > 0, io->seconds), "s", NULL);
+	add_row(table, "read_bytes", known_if(known, io->read_bytes), "bytes", NULL);
+	add_row(table, "write_bytes", known_if(known, io->write_bytes), "bytes", NULL);
+	add_row(table, "unattributed_read_bytes",
+	        known_if(gaps->unattributed_read > 0, gaps->unattributed_read), "bytes", gaps->unseen);
+	add_row(table, "unattributed_write_bytes",
+	        known_if(gaps->unattributed_write > 0, gaps->unattributed_write), "bytes", gaps->unseen);
+	add_row(table, "io_calls", known_if(io->threads > 0, gaps->calls), NULL, NULL);
+	add_row(table, "io_calls_dropped", known_if(io->threads > 0, gaps->over_budget + gaps->no_room), NULL,
+	        NULL);
+	for (guint i = 0; i < MIN(io->files->len, FILES_LISTED); i++) {
+		const struct ws_costly_file *file = io->files->pdata[i];
+		add_row(table, file->is_lower_bound ? "file_at_least" : "file", file->seconds, "s",
+		        file->path);
+	}
+}
+
 static void add_profile(ws_table *table, const ws_overview *overview)
 {
 	const struct ws_process_gaps *sampling = &overview->sampling;
@@ -93,6 +115,7 @@ static ws_table *build(const struct ws_view_request *request, GError **error)
 	add_run(table, overview);
 	add_diagnosis(table, overview->diagnosis);
 	add_times(table, overview->facts);
+	add_io(table, overview->io);
 	add_profile(table, overview);
 	g_autoptr(GPtrArray) missing = ws_missing_sources(request->run);
 	for (guint i = 0; i < missing->len; i++)

@@ -4,6 +4,9 @@
 
 #include "analyze/digest/digest.h"
 #include "analyze/digest/reduction.h"
+#include "analyze/gaps.h"
+#include "model/error.h"
+#include "model/io.h"
 #include "model/names.h"
 
 static bool covers(const struct ws_view_request *request, const struct ws_process *process)
@@ -122,9 +125,21 @@ static int compare_rows(const void *left, const void *right, void *data)
 	return by_self ? by_self : by_total;
 }
 
+static gboolean check_io_paths(const ws_run *run, GError **error)
+{
+	if (ws_run_metric(run, WS_METRIC_IO_PROFILE) || ws_source_is_listed(run, WS_SOURCE_NAME_IO_PATHS))
+		return TRUE;
+	return ws_fail(error, WS_ERROR_NOT_FOUND,
+	               "--io needs the call paths of I/O, which this run lacks; record it with "
+	               "\"whyslow run --collect %s\"",
+	               WS_SOURCE_NAME_IO_PATHS);
+}
+
 ws_tally *ws_tally_new(const struct ws_view_request *request, const struct ws_tally_rules *rules,
                        GError **error)
 {
+	if (request->options->io && !check_io_paths(request->run, error))
+		return NULL;
 	const char *wanted = request->options->function;
 	const char *function = wanted ? ws_function_choose(request->run, wanted, error) : NULL;
 	if (wanted && !function)
@@ -133,6 +148,7 @@ ws_tally *ws_tally_new(const struct ws_view_request *request, const struct ws_ta
 	*tally = (ws_tally){
 		.request = request,
 		.rules = rules,
+		.metric = request->options->io ? WS_METRIC_IO_PROFILE : WS_METRIC_PROFILE,
 		.function = function,
 		.rows = ws_sums_new(sizeof(struct ws_tally_row)),
 		.spreads = ws_spreads_new(),
@@ -146,6 +162,7 @@ static struct ws_profile_query query_for(ws_tally *tally)
 {
 	return (struct ws_profile_query){
 		.run = tally->request->run,
+		.metric = tally->metric,
 		.window = tally->request->window,
 		.with_lines = tally->rules->with_lines,
 		.visit = add_stack,
@@ -156,9 +173,8 @@ static struct ws_profile_query query_for(ws_tally *tally)
 static gboolean reduce_node(const struct ws_view_request *request, void *data, GError **error)
 {
 	static const char *const counts[] = { WS_METRIC_SAMPLES, WS_METRIC_DROPPED, NULL };
-	static const char *const with_profile[] = { WS_METRIC_SAMPLES, WS_METRIC_DROPPED, WS_METRIC_PROFILE,
-		                                    NULL };
 	ws_tally *tally = data;
+	const char *const with_profile[] = { WS_METRIC_SAMPLES, WS_METRIC_DROPPED, tally->metric, NULL };
 	struct ws_reduction reduction = {
 		.window = request->window,
 		.prefixes = request->options->by == WS_BY_DEFAULT ? with_profile : counts,

@@ -4,7 +4,8 @@
 #include "analyze/digest/cuts.h"
 #include "analyze/views/columns.h"
 
-#define WS_CODE_OPTIONS (WS_OPTION_RANK | WS_OPTION_WINDOW | WS_OPTION_SPREAD | WS_OPTION_LAUNCHERS)
+#define WS_CODE_OPTIONS                                                                                      \
+	(WS_OPTION_RANK | WS_OPTION_WINDOW | WS_OPTION_SPREAD | WS_OPTION_LAUNCHERS | WS_OPTION_IO)
 
 struct ws_tally_row {
 	struct ws_key key;                  // The group of --by, then the view's own two parts.
@@ -37,6 +38,7 @@ struct ws_tally_rules {
 struct ws_tally {
 	const struct ws_view_request *request;
 	const struct ws_tally_rules *rules;
+	const char *metric;   // Of the profile: CPU time, or with --io, I/O time.
 	const char *function; // The whole name that --function stands for, or NULL.
 	ws_sums *rows;        // struct ws_tally_row, the costliest first
 	ws_spreads *spreads;  // Of the ranks and the window that were asked for.

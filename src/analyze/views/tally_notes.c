@@ -5,9 +5,15 @@
 #include "analyze/views/tally.h"
 #include "analyze/words.h"
 #include "model/format.h"
+#include "model/io.h"
 #include "model/names.h"
 
 #define UNNAMED_MODULES_SHOWN 3
+
+static const char *measure_of(const ws_tally *tally)
+{
+	return tally->request->options->io ? "I/O time" : "CPU time";
+}
 
 static void note_base(const ws_tally *tally, ws_table *table, double samples)
 {
@@ -17,7 +23,12 @@ static void note_base(const ws_tally *tally, ws_table *table, double samples)
 	const struct ws_view_options *options = tally->request->options;
 	const char *whose = options->launchers ? "the whole job" : "the ranks and their children";
 	g_autofree char *seconds = ws_format_seconds(tally->seconds);
-	if (options->by == WS_BY_DEFAULT)
+	if (options->io && options->by == WS_BY_DEFAULT)
+		ws_table_add_note(table, "Shares are of %s, the I/O time of %s.", seconds, whose);
+	else if (options->io)
+		ws_table_add_note(table, "Shares are of each %s's own I/O time (%s in all).",
+		                  groups[options->by], seconds);
+	else if (options->by == WS_BY_DEFAULT)
 		ws_table_add_note(table, "Shares are of %s, the CPU time of %s (%.0f samples).", seconds,
 		                  whose, samples);
 	else
@@ -97,8 +108,9 @@ static void note_unnamed_modules(const ws_tally *tally, ws_table *table)
 		unnamed++;
 		if (unnamed <= UNNAMED_MODULES_SHOWN)
 			ws_table_add_note(
-			        table, "Functions in %s (%.3g%% of the CPU time) are given as offsets: %s.",
-			        ws_base_name(module->name), ws_percent(row->seconds, tally->seconds), reason);
+			        table, "Functions in %s (%.3g%% of the %s) are given as offsets: %s.",
+			        ws_base_name(module->name), ws_percent(row->seconds, tally->seconds),
+			        measure_of(tally), reason);
 	}
 	if (unnamed > UNNAMED_MODULES_SHOWN)
 		ws_table_add_note(table, "%u more modules lack names; see 'whyslow report attributes'.",
@@ -114,14 +126,33 @@ static void note_lines(const ws_tally *tally, ws_table *table)
 		                  tally->request->options->file);
 	if (tally->without_line > 0) {
 		g_autofree char *seconds = ws_format_seconds(tally->without_line);
-		ws_table_add_note(
-		        table,
-		        "%s (%.3g%% of the CPU time) has no line information: kernel time, or code built without -g.",
-		        seconds, ws_percent(tally->without_line, tally->seconds));
+		ws_table_add_note(table,
+		                  "%s (%.3g%% of the %s) has no line information: %scode built without -g.",
+		                  seconds, ws_percent(tally->without_line, tally->seconds), measure_of(tally),
+		                  tally->request->options->io ? "" : "kernel time, or ");
 	}
 }
 
-void ws_tally_add_notes(const ws_tally *tally, ws_table *table)
+static void add_io_notes(const ws_tally *tally, ws_table *table)
+{
+	const struct ws_view_request *request = tally->request;
+	const char *reason = ws_missing_reason(request->run, WS_SOURCE_NAME_IO_PATHS);
+	if (!reason)
+		reason = ws_missing_reason(request->run, WS_SOURCE_NAME_IO);
+	if (tally->seconds > 0) {
+		note_base(tally, table, 0);
+		ws_table_add_note(table, "Bursts of brief calls are sampled, so the sum is only near io_s.");
+	} else if (!reason) {
+		ws_table_add_note(table, "No call on a file was recorded in these threads%s.",
+		                  ws_view_has_window(request) ? " in this window" : "");
+	}
+	if (reason)
+		ws_table_add_note(table, "Call paths of I/O are missing: %s.", reason);
+	note_unnamed_modules(tally, table);
+	note_lines(tally, table);
+}
+
+static void add_cpu_notes(const ws_tally *tally, ws_table *table)
 {
 	const struct ws_view_request *request = tally->request;
 	struct ws_process_gaps sum = ws_gaps_in(tally->spreads, request->options->launchers);
@@ -143,4 +174,12 @@ void ws_tally_add_notes(const ws_tally *tally, ws_table *table)
 		        table,
 		        "%.0f records were dropped because a buffer was full; a lower --rate avoids that.",
 		        dropped);
+}
+
+void ws_tally_add_notes(const ws_tally *tally, ws_table *table)
+{
+	if (tally->request->options->io)
+		add_io_notes(tally, table);
+	else
+		add_cpu_notes(tally, table);
 }

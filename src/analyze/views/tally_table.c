@@ -1,6 +1,5 @@
 // The columns and rows of the views of code.
 #include "analyze/views/tally.h"
-#include "model/names.h"
 
 static const struct ws_column spread_columns[] = {
 	{ .name = "min_s", .type = WS_SECONDS },
@@ -35,7 +34,7 @@ static const struct ws_spread *spread_of(const ws_tally *tally, const struct ws_
 	const char *cut = is_named ? tally->rules->named_cut : tally->rules->cut;
 	struct ws_key key = { .first = row->key.first,
 		              .second = is_named ? ws_name_id(tally->function) : row->key.second };
-	return ws_sums_find(ws_spreads_rows(tally->spreads, WS_METRIC_PROFILE, WS_OF_RANKS, cut), key);
+	return ws_sums_find(ws_spreads_rows(tally->spreads, tally->metric, WS_OF_RANKS, cut), key);
 }
 
 static void add_spread_cells(const ws_tally *tally, ws_table *table, const struct ws_tally_row *row)

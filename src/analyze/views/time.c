@@ -15,6 +15,7 @@ static const char *const order[] = { "-busy_s", "rank", "host", NULL };
 struct listing {
 	ws_table *table;
 	struct ws_time all;
+	struct ws_io_time all_io;
 	size_t rows;
 };
 
@@ -22,13 +23,14 @@ struct row {
 	struct ws_key key;
 	const struct ws_thread *thread; // The first.
 	struct ws_time time;
+	struct ws_io_time io;
 	bool many_processes;
 	bool many_names;
 	bool workers_and_helpers;
 };
 
 static void add_thread(ws_sums *rows, struct ws_key key, const struct ws_thread *thread,
-                       const ws_times *times)
+                       const ws_times *times, const struct ws_io_time *io)
 {
 	struct row *row = ws_sums_row(rows, key);
 	if (!row->thread)
@@ -37,6 +39,7 @@ static void add_thread(ws_sums *rows, struct ws_key key, const struct ws_thread 
 	row->many_names |= g_strcmp0(thread->name, row->thread->name) != 0;
 	row->workers_and_helpers |= times->working[thread->index] != times->working[row->thread->index];
 	ws_time_add(&row->time, &times->threads[thread->index]);
+	ws_io_time_add(&row->io, &io[thread->index]);
 }
 
 static bool is_shown(const struct ws_view_request *request, const ws_times *times,
@@ -62,7 +65,8 @@ static struct ws_key likeness(const struct ws_view_request *request, const ws_ti
 	};
 }
 
-static void add_grouping_alike(const struct ws_view_request *request, const ws_times *times, ws_sums *rows)
+static void add_grouping_alike(const struct ws_view_request *request, const ws_times *times,
+                               const struct ws_io_time *io, ws_sums *rows)
 {
 	const GPtrArray *threads = request->job->threads;
 	g_autoptr(GStringChunk) stems = g_string_chunk_new(1024);
@@ -70,7 +74,7 @@ static void add_grouping_alike(const struct ws_view_request *request, const ws_t
 	for (guint i = 0; i < threads->len; i++) {
 		if (is_shown(request, times, threads->pdata[i]))
 			add_thread(alike, likeness(request, times, threads->pdata[i], stems),
-			           threads->pdata[i], times);
+			           threads->pdata[i], times, io);
 	}
 	for (guint i = 0; i < threads->len; i++) {
 		const struct ws_thread *thread = threads->pdata[i];
@@ -78,17 +82,19 @@ static void add_grouping_alike(const struct ws_view_request *request, const ws_t
 			continue;
 		const struct row *group = ws_sums_row(alike, likeness(request, times, thread, stems));
 		struct ws_key own = { .group = thread->id };
-		add_thread(rows, group->time.threads > MOST_LISTED ? group->key : own, thread, times);
+		add_thread(rows, group->time.threads > MOST_LISTED ? group->key : own, thread, times, io);
 	}
 }
 
-static void add_split(const struct ws_view_request *request, const ws_times *times, ws_sums *rows)
+static void add_split(const struct ws_view_request *request, const ws_times *times,
+                      const struct ws_io_time *io, ws_sums *rows)
 {
 	enum ws_split by = request->options->by == WS_BY_DEFAULT ? WS_BY_THREAD : request->options->by;
 	for (guint i = 0; i < request->job->threads->len; i++) {
 		const struct ws_thread *thread = request->job->threads->pdata[i];
 		if (is_shown(request, times, thread))
-			add_thread(rows, (struct ws_key){ .group = ws_group_of(by, thread) }, thread, times);
+			add_thread(rows, (struct ws_key){ .group = ws_group_of(by, thread) }, thread, times,
+			           io);
 	}
 }
 
@@ -131,7 +137,6 @@ static bool is_by_thread(const struct ws_view_request *request)
 }
 
 static const struct ws_column unmeasured[] = {
-	{ .name = "io_s", .type = WS_SECONDS, .data_only = true },
 	{ .name = "mpi_s", .type = WS_SECONDS, .data_only = true },
 	{ .name = "lock_s", .type = WS_SECONDS, .data_only = true },
 };
@@ -149,6 +154,7 @@ static void add_columns(ws_table *table, const struct ws_view_request *request)
 		ws_add_group_columns(table, request);
 	WS_ADD_COLUMNS(table, sums);
 	ws_add_state_columns(table);
+	ws_add_column(table, (struct ws_column){ .name = "io_s", .type = WS_SECONDS });
 	WS_ADD_COLUMNS(table, unmeasured);
 }
 
@@ -163,6 +169,7 @@ static void add_row(ws_table *table, const struct ws_view_request *request, cons
 	ws_add_cell(table, ws_number(ws_time_total(&row->time)));
 	ws_add_cell(table, ws_number(ws_time_busy(&row->time)));
 	ws_add_state_cells(table, &row->time);
+	ws_add_cell(table, ws_io_time_cell(&row->io));
 	for (size_t column = 0; column < G_N_ELEMENTS(unmeasured); column++)
 		ws_add_cell(table, WS_UNKNOWN);
 }
@@ -173,16 +180,21 @@ static gboolean add_node(const struct ws_view_request *request, void *data, GErr
 	g_autoptr(ws_times) times = ws_times_read(request->job, &request->window, error);
 	if (!times)
 		return FALSE;
+	g_autofree struct ws_io_time *io =
+	        ws_io_times_read(request->run, request->job, times, &request->window, error);
+	if (!io)
+		return FALSE;
 	g_autoptr(ws_sums) rows = ws_sums_new(sizeof(struct row));
 	if (request->options->for_text && request->options->by == WS_BY_DEFAULT)
-		add_grouping_alike(request, times, rows);
+		add_grouping_alike(request, times, io, rows);
 	else
-		add_split(request, times, rows);
+		add_split(request, times, io, rows);
 
 	for (guint i = 0; i < rows->rows->len; i++) {
 		const struct row *row = rows->rows->pdata[i];
 		add_row(listing->table, request, times, row);
 		ws_time_add(&listing->all, &row->time);
+		ws_io_time_add(&listing->all_io, &row->io);
 		listing->rows++;
 	}
 	ws_view_trim(request, listing->table, order);
@@ -209,6 +221,7 @@ static ws_table *build(const struct ws_view_request *request, GError **error)
 	else if (summed)
 		ws_table_add_note(table,
 		                  "Like threads are summed, in thread-seconds; --by thread lists each.");
+	ws_explain_io_time(table, &listing.all_io);
 	return g_steal_pointer(&table);
 }
 

@@ -30,6 +30,8 @@ static gboolean check_honoured(const struct ws_view *view, const struct ws_view_
 		{ WS_OPTION_BY_RANK, options->by == WS_BY_RANK, "--by rank" },
 		{ WS_OPTION_BY_THREAD, options->by == WS_BY_THREAD, "--by thread" },
 		{ WS_OPTION_BY_HOST, options->by == WS_BY_HOST, "--by host" },
+		{ WS_OPTION_BY_FILE, options->by == WS_BY_FILE, "--by file" },
+		{ WS_OPTION_BY_FILE_SYSTEM, options->by == WS_BY_FILE_SYSTEM, "--by filesystem" },
 		{ WS_OPTION_RANK, options->ranks != NULL, "--rank" },
 		{ WS_OPTION_WINDOW, options->from != 0, "--from" },
 		{ WS_OPTION_WINDOW, options->to != 0, "--to" },
@@ -40,6 +42,11 @@ static gboolean check_honoured(const struct ws_view *view, const struct ws_view_
 		{ WS_OPTION_SPREAD, options->spread, "--spread" },
 		{ WS_OPTION_LAUNCHERS, options->launchers, "--launchers" },
 		{ WS_OPTION_METRIC, options->metric != NULL, "--metric" },
+		{ WS_OPTION_PATH, options->path != NULL, "--path" },
+		{ WS_OPTION_LAYER, options->layer != WS_LAYER_POSIX, "--layer" },
+		{ WS_OPTION_OPERATIONS, options->ops != 0, "--op" },
+		{ WS_OPTION_OPERATIONS, options->slowest, "--slowest" },
+		{ WS_OPTION_IO, options->io, "--io" },
 	};
 	for (size_t i = 0; i < G_N_ELEMENTS(all); i++) {
 		if (all[i].given && !(view->options & all[i].option))
@@ -71,6 +78,8 @@ gboolean ws_view_check(const struct ws_view *view, const struct ws_view_options 
 	if (options->launchers && options->ranks)
 		return ws_fail(error, WS_ERROR_USAGE,
 		               "launchers have no rank, so give --rank or --launchers");
+	if (options->path && !*options->path)
+		return ws_fail(error, WS_ERROR_USAGE, "--path takes a file, a folder or a glob");
 	for (const char *const *map = options->source_maps; map && *map; map++) {
 		const char *equals = strchr(*map, '=');
 		if (!equals || equals == *map || !equals[1])
@@ -104,12 +113,22 @@ gboolean ws_view_each_node(const struct ws_view_request *request, enum ws_depth 
 {
 	struct tour tour = { .request = *request, .visit = visit, .data = data };
 	struct ws_part_query query = {
-		.depth = request->window.from || request->window.to ? WS_DETAIL : depth,
+		.depth = ws_view_has_window(request) ? WS_DETAIL : depth,
 		.ranks = request->chosen_ranks,
 		.visit = visit_node,
 		.data = &tour,
 	};
 	return ws_run_each_part(request->run, &query, error);
+}
+
+gboolean ws_view_pass_on(const struct ws_view_request *request, ws_table *table, GError **error)
+{
+	if (!request->options->sink)
+		return TRUE;
+	if (!request->options->sink(table, error))
+		return FALSE;
+	ws_table_forget_rows(table);
+	return TRUE;
 }
 
 size_t ws_view_limit(const struct ws_view_request *request)

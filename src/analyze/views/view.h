@@ -10,6 +10,19 @@ enum ws_split {
 	WS_BY_RANK,
 	WS_BY_THREAD,
 	WS_BY_HOST,
+	WS_BY_FILE,
+	WS_BY_FILE_SYSTEM,
+};
+
+/** Whether @by makes groups of threads, none of which spans nodes. */
+static inline bool ws_splits_threads(enum ws_split by)
+{
+	return by == WS_BY_RANK || by == WS_BY_THREAD || by == WS_BY_HOST;
+}
+
+enum ws_layer {
+	WS_LAYER_POSIX,
+	WS_LAYER_MPIIO,
 };
 
 /** The zero value is the default of each. */
@@ -23,11 +36,19 @@ struct ws_view_options {
 	const char *file;               // A source file's path, or its end.
 	const char *metric;             // The start of a metric's name.
 	const char *const *source_maps; // "OLD=NEW" each; ends with NULL.
-	bool spread;                    // Add the least, mean and most over ranks.
-	bool launchers;                 // Include the launchers' code.
-	size_t top;                     // Keep only the first rows. ws_view_table() does this for every view.
-	size_t shown;                   // Without that, keep only these and count the rest as left out.
-	bool for_text; // A person will read it, so like rows may be grouped. Any view may ignore it.
+	const char *path;               // A file, a folder or a glob: see io/path_filter.h.
+	unsigned ops;                   // Only these operations: a bit for each enum ws_io_op.
+	enum ws_layer layer;
+	bool slowest;   // List operations by their length.
+	bool io;        // Divide the time in I/O calls among the code, not the CPU time.
+	bool spread;    // Add the least, mean and most over ranks.
+	bool launchers; // Include the launchers' code.
+	size_t top;     // Keep only the first rows. ws_view_table() does this for every view.
+	size_t shown;   // Without that, keep only these and count the rest as left out.
+	bool for_text;  // A person will read it, so like rows may be grouped. Any view may ignore it.
+
+	/** If set, a view with very many rows may hand them to this as it goes. Its table has the rest. */
+	gboolean (*sink)(const ws_table *piece, GError **error);
 };
 
 /** The options that a view honours. Giving it any other is a usage error. */
@@ -44,6 +65,12 @@ enum ws_view_option {
 	WS_OPTION_SPREAD = 1 << 9,
 	WS_OPTION_LAUNCHERS = 1 << 10,
 	WS_OPTION_METRIC = 1 << 11,
+	WS_OPTION_BY_FILE = 1 << 12,
+	WS_OPTION_BY_FILE_SYSTEM = 1 << 13,
+	WS_OPTION_PATH = 1 << 14,
+	WS_OPTION_LAYER = 1 << 15,
+	WS_OPTION_OPERATIONS = 1 << 16, // ops and slowest
+	WS_OPTION_IO = 1 << 17,
 
 	WS_OPTION_BY = WS_OPTION_BY_RANK | WS_OPTION_BY_THREAD | WS_OPTION_BY_HOST,
 };
@@ -85,6 +112,11 @@ ws_table *ws_view_table(const struct ws_view *view, const ws_run *run, const str
 /** Whether the request's list of ranks lets @process in. With no list, launchers pass too. */
 bool ws_view_selects(const struct ws_view_request *request, const struct ws_process *process);
 
+static inline bool ws_view_has_window(const struct ws_view_request *request)
+{
+	return request->window.from || request->window.to;
+}
+
 /** Gets a request that has a job, which lives for the call. */
 typedef gboolean (*ws_node_visitor)(const struct ws_view_request *request, void *data, GError **error);
 
@@ -92,6 +124,9 @@ typedef gboolean (*ws_node_visitor)(const struct ws_view_request *request, void 
  */
 gboolean ws_view_each_node(const struct ws_view_request *request, enum ws_depth depth, ws_node_visitor visit,
                            void *data, GError **error);
+
+/** Give @table's rows, which are final and within the limit, to the options' sink if there is one. */
+gboolean ws_view_pass_on(const struct ws_view_request *request, ws_table *table, GError **error);
 
 /** How many rows are wanted; SIZE_MAX for all. */
 size_t ws_view_limit(const struct ws_view_request *request);

@@ -2,6 +2,7 @@
 #include "analyze/diagnose/diagnosis.h"
 #include "analyze/summary.h"
 #include "analyze/views/view.h"
+#include "model/io_tally.h"
 #include "model/names.h"
 
 #define START (1000 * WS_NS_PER_S)
@@ -21,6 +22,33 @@ static void add_result(ws_batch *batch, const char *metric, int second, double v
 	};
 	ws_batch_metric(batch, metric, "s", WS_GAUGE);
 	ws_batch_result(batch, &result);
+}
+
+static void add_io(ws_batch *batch, ws_id host, ws_id process, ws_id thread)
+{
+	ws_id file_system = ws_batch_resource(batch, host, WS_FILE_SYSTEM, "/");
+	ws_id file = ws_batch_resource(batch, file_system, WS_FILE, "/out");
+	ws_id renamed = ws_batch_resource(batch, file_system, WS_FILE, "/new");
+	ws_batch_attribute(batch, file, WS_KEY_TARGETS, "0-3");
+	struct ws_io_tally tally = { 0 };
+	for (enum ws_io_op op = 0; op < WS_IO_OPS; op++) {
+		struct ws_event event = {
+			.thread = thread,
+			.kind = ws_io_op_kind(op),
+			.start = START + 2 * WS_NS_PER_S,
+			.duration = WS_NS_PER_MS,
+			.resource = op == WS_IO_WAIT ? WS_RUN : file,
+			.arguments = { op == WS_IO_RENAME ? (int64_t)renamed : 0, 512 },
+		};
+		ws_batch_event(batch, &event);
+		ws_io_tally_add(&tally, op, &event);
+	}
+	struct ws_io_tally dropped = tally;
+	ws_io_tally_write(&tally, batch, thread, file, false);
+	ws_io_tally_write(&dropped, batch, thread, file, true);
+	add_result(batch, WS_METRIC_IO_TIME, 2, 0.5, thread, WS_RUN, WS_RUN);
+	add_result(batch, WS_METRIC_IO_OVER_BUDGET, 2, 1, thread, WS_RUN, WS_RUN);
+	add_result(batch, WS_METRIC_IO_UNATTRIBUTED_READ, 0, 4096, process, WS_RUN, WS_RUN);
 }
 
 static void add_rank(ws_batch *batch, ws_id host, ws_id cpu, ws_id launcher, const char *rank)
@@ -43,6 +71,8 @@ static void add_rank(ws_batch *batch, ws_id host, ws_id cpu, ws_id launcher, con
 	ws_batch_attribute(batch, process, WS_KEY_CPUS, "0");
 	ws_batch_attribute(batch, process, WS_KEY_STATUS, "139");
 	ws_batch_attribute(batch, process, WS_KEY_ENDING, "killed by SIGSEGV");
+	add_io(batch, host, process, thread);
+	add_result(batch, WS_METRIC_IO_PROFILE, 2, 0.5, thread, frame, line);
 	for (int second = 0; second < SECONDS; second++) {
 		add_result(batch, WS_METRIC_USER, second, 0.25, thread, WS_RUN, WS_RUN);
 		add_result(batch, WS_METRIC_RUNQUEUE, second, 0.75, thread, WS_RUN, WS_RUN);
@@ -58,7 +88,7 @@ static ws_batch *whole_run(void)
 	ws_batch *batch = ws_batch_new();
 	ws_batch_attribute(batch, WS_RUN, WS_KEY_NAME, "app");
 	ws_batch_attribute(batch, WS_RUN, WS_KEY_SAMPLER, "perf");
-	ws_batch_attribute(batch, WS_RUN, WS_KEY_SOURCES, "time samples node");
+	ws_batch_attribute(batch, WS_RUN, WS_KEY_SOURCES, "time samples node io io:paths");
 	ws_id host = ws_batch_resource(batch, WS_RUN, WS_HOST, "n1");
 	ws_id cpu = ws_batch_resource(batch, host, WS_CPU, "0");
 	ws_id stranger = ws_batch_resource(batch, host, WS_OTHER_PROCESS, "99");
@@ -90,6 +120,11 @@ static int show_view(const struct ws_view *view, const ws_run *run)
 		&(struct ws_view_options){ .by = WS_BY_RANK },
 		&(struct ws_view_options){ .by = WS_BY_THREAD },
 		&(struct ws_view_options){ .by = WS_BY_HOST },
+		&(struct ws_view_options){ .by = WS_BY_FILE },
+		&(struct ws_view_options){ .by = WS_BY_FILE_SYSTEM },
+		&(struct ws_view_options){ .path = "new" },
+		&(struct ws_view_options){ .slowest = true },
+		&(struct ws_view_options){ .io = true },
 		&(struct ws_view_options){ .spread = true },
 		&(struct ws_view_options){ .launchers = true },
 		&(struct ws_view_options){ .from = 1, .to = 3 },
@@ -164,7 +199,8 @@ static void test_lost_metrics(void)
 // Results whose names agree up to the first dot share a block.
 static void test_lost_results(void)
 {
-	const char *const families[] = { "wall", "time", "placement", "profile", "samples", "other" };
+	const char *const families[] = { "wall",  "time", "placement", "profile", "samples",
+		                         "other", "io.",  "file",      "access",  "dropped_" };
 	for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {
 		ws_batch *batch = whole_run();
 		for (guint row = batch->results->len; row > 0; row--) {
@@ -174,6 +210,13 @@ static void test_lost_results(void)
 		}
 		show_everything(batch);
 	}
+}
+
+static void test_lost_events(void)
+{
+	ws_batch *batch = whole_run();
+	g_array_set_size(batch->events, 0);
+	show_everything(batch);
 }
 
 static void test_everything_lost(void)
@@ -189,6 +232,7 @@ int main(int argc, char **argv)
 	g_test_add_func("/damaged-views/lost-attributes", test_lost_attributes);
 	g_test_add_func("/damaged-views/lost-metrics", test_lost_metrics);
 	g_test_add_func("/damaged-views/lost-results", test_lost_results);
+	g_test_add_func("/damaged-views/lost-events", test_lost_events);
 	g_test_add_func("/damaged-views/everything-lost", test_everything_lost);
 	return g_test_run();
 }

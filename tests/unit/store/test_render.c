@@ -55,9 +55,11 @@ static void test_numbers(void)
 	assert_cell(WS_INTEGER, ws_integer(INT64_MAX), largest, largest, largest);
 	assert_cell(WS_NUMBER, ws_number(0.1 + 0.2), "0.3", "0.3", "0.3");
 	assert_cell(WS_NUMBER, ws_number(-12345.678), "-12346", "-12345.678", "-12345.678");
-	assert_cell(WS_NUMBER, ws_number(1e300), "1e+300", "1e+300", "1e300");
+	assert_cell(WS_NUMBER, ws_number(1e300), "1e+300", "1e+300", "1e+300");
 	assert_cell(WS_NUMBER, ws_number(-0.0), "0", "0", "0");
 	assert_cell(WS_SECONDS, ws_number(0.85), "850 ms", "0.85", "0.85");
+	assert_cell(WS_SECONDS, ws_number(250e-9), "250 ns", "0.00000025", "0.00000025");
+	assert_cell(WS_SECONDS, ws_number(-1 / 3.0), "-333 ms", "-0.333333333333", "-0.333333333333");
 	assert_cell(WS_BYTES, ws_number(0x1p50), "1.0 PiB", "1125899906842624", "1125899906842624");
 	assert_cell(WS_SHARE, ws_number(0.256), "25.6%", "0.256", "0.256");
 }
@@ -66,8 +68,8 @@ static void test_numbers(void)
 static void test_times(void)
 {
 	assert_cell(WS_TIME, ws_integer(1700000000123456789), "2023-11-15 00:13:20", "1700000000.123456789",
-	            "1700000000.123456");
-	assert_cell(WS_TIME, ws_integer(-500000000), "1970-01-01 01:59:59", "-0.500000000", "-0.5");
+	            "1700000000.123456789");
+	assert_cell(WS_TIME, ws_integer(-500000000), "1970-01-01 01:59:59", "-0.500000000", "-0.500000000");
 
 	g_autoptr(ws_table) table = ws_table_new();
 	ws_table_add_columns(table, &(struct ws_column){ .name = "time", .type = WS_TIME }, 1);
@@ -157,6 +159,31 @@ static void test_no_rows(void)
 	assert_output(ws_render_json, table, "[]\n");
 }
 
+static void assert_pieces(void (*piece)(const ws_table *, FILE *), void (*last)(const ws_table *, FILE *),
+                          const char *expected)
+{
+	g_autoptr(ws_table) table = ws_table_new();
+	ws_table_add_columns(table, &(struct ws_column){ .name = "c", .type = WS_TEXT }, 1);
+	g_autofree char *output = NULL;
+	size_t size;
+	FILE *stream = open_memstream(&output, &size);
+	for (const char *const *text = (const char *const[]){ "one", "two", NULL }; *text; text++) {
+		ws_table_add_cells(table, (struct ws_cell[]){ ws_text(*text) }, 1);
+		piece(table, stream);
+		ws_table_forget_rows(table);
+	}
+	last(table, stream);
+	fclose(stream);
+	g_assert_cmpstr(output, ==, expected);
+}
+
+static void test_pieces(void)
+{
+	assert_pieces(ws_render_csv, ws_render_csv, "c\none\ntwo\n");
+	assert_pieces(ws_render_json_piece, ws_render_json,
+	              "[\n  {\"c\": \"one\"},\n  {\"c\": \"two\"}\n]\n");
+}
+
 int main(int argc, char **argv)
 {
 	g_setenv("TZ", "EET-2", TRUE);
@@ -165,6 +192,7 @@ int main(int argc, char **argv)
 	g_test_add_func("/render/unknown-is-not-zero", test_unknown_is_not_zero);
 	g_test_add_func("/render/numbers", test_numbers);
 	g_test_add_func("/render/times", test_times);
+	g_test_add_func("/render/pieces", test_pieces);
 	g_test_add_func("/render/lists", test_lists);
 	g_test_add_func("/render/awkward-text", test_awkward_text);
 	g_test_add_func("/render/formulas", test_formulas);
