@@ -73,7 +73,8 @@ static void pass_event(const struct ws_event *event, void *data)
 	int64_t new_name = event->arguments[WS_IO_OFFSET];
 	if (operation.op == WS_IO_RENAME && new_name != WS_IO_NONE)
 		operation.renamed = file_with(reading, (ws_id)new_name);
-	if (is_chosen_file(reading, operation.file) || is_chosen_file(reading, operation.renamed))
+	if (is_chosen_file(reading, operation.file) ||
+	    (reading->query->with_new_names && is_chosen_file(reading, operation.renamed)))
 		reading->query->operation(&operation, reading->query->data);
 }
 
@@ -225,9 +226,6 @@ static void tally_operation(const struct ws_io_operation *operation, void *data)
 	struct tallying *tallying = data;
 	const struct ws_io_query *query = tallying->query;
 	if (!operation->file || operation->event->arguments[WS_IO_ERROR] == WS_IO_UNFINISHED)
-		return;
-	// As in the totals, a rename belongs to its old name.
-	if (operation->renamed && !ws_path_filter_passes(query->paths, operation->file->name))
 		return;
 
 	struct ws_event inside = *operation->event;

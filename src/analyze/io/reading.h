@@ -28,6 +28,7 @@ struct ws_io_query {
 	struct ws_selection window;  // Without a prefix. operation() may bring its end forward.
 	GHashTable *ranks;           // A set of numbers: only these ranks, and no launcher. NULL for all.
 	const ws_path_filter *paths; // May be NULL.
+	bool with_new_names;         // Those pass a rename by its new name too. Totals have it under the old.
 	bool with_access;            // Amounts of patterns and sizes are wanted too.
 
 	void (*operation)(const struct ws_io_operation *operation, void *data);

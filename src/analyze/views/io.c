@@ -30,6 +30,7 @@ static gboolean add_node(const struct ws_view_request *request, void *data, GErr
 {
 	struct trace *trace = data;
 	trace->query = ws_io_listing_query(trace->listing, request);
+	trace->query.with_new_names = true;
 	trace->query.operation = offer;
 	trace->query.data = trace;
 	ws_shortlist_narrow(trace->list, &trace->query.window);

@@ -68,7 +68,8 @@ static void add_row(ws_table *table, const struct ws_view_request *request, cons
 	double least = size_class ? (double)ws_io_size_limit(size_class - 1) + 1 : 0;
 	double most = (double)ws_io_size_limit(size_class);
 	g_autofree char *limit = ws_format_bytes(is_last ? least - 1 : most);
-	g_autofree char *size = g_strconcat(least == most ? "" : is_last ? "over " : "up to ", limit, NULL);
+	const char *bound = is_last ? "over " : "up to ";
+	g_autofree char *size = g_strconcat(least == most ? "" : bound, limit, NULL);
 	const struct ws_cell cells[] = {
 		ws_text(size),
 		ws_number(least),

@@ -77,6 +77,8 @@ static void test_choices(void)
 	assert_ops(run, OPTIONS(.from = 3.2, .to = 4.5), "write wait");
 	assert_ops(run, OPTIONS(.path = "b"), "rename");
 	assert_ops(run, OPTIONS(.layer = WS_LAYER_MPIIO), "");
+	g_autoptr(ws_table) new_name = view(run, "files", OPTIONS(.path = "b", .to = 10));
+	g_assert_cmpuint(ws_table_rows(new_name), ==, 0);
 	g_autoptr(ws_table) screen = view(run, "io", OPTIONS(.shown = 4));
 	g_assert_true(has_note(screen, "the first 4 operations"));
 	g_autoptr(ws_table) all = view(run, "io", OPTIONS(.shown = 5));

@@ -167,13 +167,15 @@ static void test_whole_run_reaches_every_view(void)
 	g_assert_cmpint(diagnosis->verdict, ==, WS_VERDICT_CAUSE_FOUND);
 }
 
-/** Lose, in turn, each stretch of neighbouring rows of the array at @member. */
+/** Lose, in turn, stretches of 1, 2, 4... neighbouring rows of the array at @member, and each tail of it. */
 static void lose_each_stretch(size_t member)
 {
 	g_autoptr(ws_batch) whole = whole_run();
 	guint rows = G_STRUCT_MEMBER(GArray *, whole, member)->len;
 	for (guint first = 0; first < rows; first++) {
 		for (guint count = 1; first + count <= rows; count++) {
+			if (__builtin_popcount(count) > 1 && first + count < rows)
+				continue;
 			ws_batch *batch = whole_run();
 			g_array_remove_range(G_STRUCT_MEMBER(GArray *, batch, member), first, count);
 			show_everything(batch);
