@@ -49,13 +49,13 @@ add_executable(whyslow ${cli_sources})
 target_link_libraries(whyslow PRIVATE ws_launch ws_analyze ws_store)
 install(TARGETS whyslow DESTINATION bin)
 
-# libdl and libpthread are empty in a new glibc, but hold some of the probe's symbols in an old one.
-file(GLOB probe_sources CONFIGURE_DEPENDS src/probe/core/*.c)
+# libdl, libpthread and librt are empty in a new glibc, but hold some of the probe's symbols in an old one.
+file(GLOB probe_sources CONFIGURE_DEPENDS src/probe/core/*.c src/probe/io/*.c)
 add_library(whyslow-probe SHARED ${probe_sources})
 target_include_directories(whyslow-probe PRIVATE src)
-target_compile_options(whyslow-probe PRIVATE -fvisibility=hidden -U_FORTIFY_SOURCE)
+target_compile_options(whyslow-probe PRIVATE -fvisibility=hidden -U_FORTIFY_SOURCE -fno-delete-null-pointer-checks)
 target_link_options(whyslow-probe PRIVATE -Wl,-z,now -Wl,-z,defs)
-target_link_libraries(whyslow-probe PRIVATE -Wl,--no-as-needed -l:libdl.so.2 -l:libpthread.so.0)
+target_link_libraries(whyslow-probe PRIVATE -Wl,--no-as-needed -l:libdl.so.2 -l:libpthread.so.0 -l:librt.so.1)
 install(TARGETS whyslow-probe DESTINATION lib/whyslow)
 
 install(DIRECTORY docs/ DESTINATION share/doc/whyslow)

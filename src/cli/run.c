@@ -7,6 +7,7 @@
 #include "launch/launch.h"
 #include "launch/say.h"
 #include "model/error.h"
+#include "model/io.h"
 #include "model/render.h"
 #include "store/store.h"
 
@@ -15,16 +16,21 @@
 #define LONGEST_INTERVAL_S 3600.0
 #define LONGEST_DURATION_S 1e9
 
-// Summing up more bytes than this would keep the job's nodes for seconds after its end.
-#define LARGEST_SUMMARISED (16 << 20)
+// Summing up more would keep all the job's nodes for seconds after its end.
+#define MOST_NODES_SUMMARISED 32
 
 static const struct {
 	const char *name;
 	unsigned flags; // The source's own, and those of what it needs.
+	bool is_alias;  // Open|SpeedShop's name for it.
 } sources[] = {
-	{ "time", WS_SOURCE_TIME },
-	{ "samples", WS_SOURCE_SAMPLES | WS_SOURCE_TIME },
-	{ "node", WS_SOURCE_NODE },
+	{ "time", WS_SOURCE_TIME, false },
+	{ "samples", WS_SOURCE_SAMPLES | WS_SOURCE_TIME, false },
+	{ "node", WS_SOURCE_NODE, false },
+	{ WS_SOURCE_NAME_IO, WS_SOURCE_IO | WS_SOURCE_TIME, false },
+	{ WS_SOURCE_NAME_IO_PATHS, WS_SOURCE_IO_PATHS | WS_SOURCE_IO | WS_SOURCE_TIME, false },
+	{ "iot", WS_SOURCE_IO_PATHS | WS_SOURCE_IO | WS_SOURCE_TIME, true },
+	{ "iop", WS_SOURCE_IO_PATHS | WS_SOURCE_IO | WS_SOURCE_TIME, true },
 };
 
 typedef struct {
@@ -39,6 +45,8 @@ typedef struct {
 	char *part_of;
 	int rate;
 	int node_rate;
+	int io_events;
+	int io_files;
 	double interval;
 	gboolean quiet;
 	gboolean no_probe;
@@ -65,15 +73,22 @@ static gboolean parse(int argc, char **argv, run_options *options, ws_call *call
 		  "Call the run NAME (default: its program's)", "NAME" },
 		{ "tag", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options->tags, "Tag the run; may be repeated",
 		  "KEY=VALUE" },
-		{ "collect", 0, 0, G_OPTION_ARG_STRING, &options->collect, "Record these sources too",
-		  "LIST" },
-		{ "only", 0, 0, G_OPTION_ARG_STRING, &options->only, "Record just these of time,samples,node",
-		  "LIST" },
+		{ "collect", 0, 0, G_OPTION_ARG_STRING, &options->collect,
+		  "Record these sources too: io:paths", "LIST" },
+		{ "only", 0, 0, G_OPTION_ARG_STRING, &options->only,
+		  "Record just these of time,samples,node,io", "LIST" },
 		{ "rate", 0, 0, G_OPTION_ARG_INT, &options->rate,
 		  "Samples a second of CPU time (default: 199)", "HZ" },
 		{ "node-rate", 0, 0, G_OPTION_ARG_INT, &options->node_rate,
 		  "The most samples a second from one node (default: " G_STRINGIFY(WS_DEFAULT_NODE_RATE) ")",
 		  "HZ" },
+		{ "io-events", 0, 0, G_OPTION_ARG_INT, &options->io_events,
+		  "Keep so many of a process's I/O calls one by one (default: " G_STRINGIFY(
+		          WS_DEFAULT_IO_EVENTS) ")",
+		  "N" },
+		{ "io-files", 0, 0, G_OPTION_ARG_INT, &options->io_files,
+		  "Keep so many of a process's files apart (default: " G_STRINGIFY(WS_DEFAULT_IO_FILES) ")",
+		  "N" },
 		{ "sampler", 0, 0, G_OPTION_ARG_STRING, &options->sampler,
 		  "perf or timer (default: perf if allowed)", "NAME" },
 		{ "interval", 0, 0, G_OPTION_ARG_DOUBLE, &options->interval,
@@ -108,7 +123,7 @@ static char *source_names(unsigned flags)
 {
 	GString *names = g_string_new(NULL);
 	for (size_t i = 0; i < G_N_ELEMENTS(sources); i++) {
-		if ((flags & sources[i].flags) == sources[i].flags)
+		if (!sources[i].is_alias && (flags & sources[i].flags) == sources[i].flags)
 			g_string_append_printf(names, "%s%s", names->len ? " " : "", sources[i].name);
 	}
 	return g_string_free(names, FALSE);
@@ -147,6 +162,10 @@ static gboolean check_recording(const run_options *options, struct ws_settings *
 	if (!(options->interval >= SHORTEST_INTERVAL_S && options->interval <= LONGEST_INTERVAL_S))
 		return ws_fail(error, WS_ERROR_USAGE, "--interval is from %g to %g seconds",
 		               SHORTEST_INTERVAL_S, LONGEST_INTERVAL_S);
+	if (options->io_events < 0 || options->io_files < 0)
+		return ws_fail(error, WS_ERROR_USAGE, "--io-events and --io-files are from 0");
+	settings->io_events = options->io_events;
+	settings->io_files = options->io_files;
 	settings->rate = options->rate;
 	settings->node_rate = options->node_rate;
 	settings->interval = (int64_t)(options->interval * WS_NS_PER_S);
@@ -220,7 +239,7 @@ static gboolean show_summary(const struct ws_settings *settings, const char *key
 	g_autoptr(ws_store) store = ws_store_open(settings->store, error);
 	if (!store)
 		return FALSE;
-	if (ws_store_delivered_bytes(store, key) > LARGEST_SUMMARISED) {
+	if (ws_store_count_recorders(store, key) > MOST_NODES_SUMMARISED) {
 		show_command(settings, key);
 		return TRUE;
 	}
@@ -236,6 +255,8 @@ int ws_command_run(int argc, char **argv)
 {
 	g_auto(run_options) options = { .rate = WS_DEFAULT_RATE,
 		                        .node_rate = WS_DEFAULT_NODE_RATE,
+		                        .io_events = WS_DEFAULT_IO_EVENTS,
+		                        .io_files = WS_DEFAULT_IO_FILES,
 		                        .interval = ws_seconds(WS_DEFAULT_INTERVAL) };
 	g_auto(ws_call) call = { 0 };
 	g_autoptr(GError) error = NULL;

@@ -58,8 +58,10 @@ gboolean ws_launch_attach(const struct ws_settings *settings, struct ws_outcome 
 	g_auto(ws_session) session = { .socket = -1 };
 	if (!ws_session_open(&session, &recording, error) || !ws_session_join(&session, &join, error))
 		return FALSE;
+	struct ws_kernel_io before = ws_procfs_io(settings->pid);
 	wait_for_end(settings, &stops);
 	struct ws_job_end end = { .kind = WS_END_DETACHED, .time = ws_now() };
+	end.io = ws_procfs_io_since(settings->pid, &before);
 	outcome->showing = ws_session_finish(&session, &end);
 	outcome->status = outcome->showing == WS_SHOW_NOTHING ? 1 : 0;
 	outcome->key = g_steal_pointer(&key);

@@ -114,8 +114,11 @@ struct ws_job_end ws_child_wait(struct ws_child *child, const struct ws_witness 
 	    ws_procfs_reading(child->pid, child->pid, &stat, &end.reading))
 		end.reading.time = end.time;
 
+	// Only root may read an ended process's count of bytes, but collecting it adds that to its parent's.
+	struct ws_kernel_io own = ws_procfs_io(getpid());
 	struct rusage usage = { 0 };
 	wait4(child->pid, &end.reaped.status, 0, &usage);
+	end.io = ws_procfs_io_since(getpid(), &own);
 	end.reaped.pid = child->pid;
 	end.reaped.user = nanoseconds_of(usage.ru_utime);
 	end.reaped.kernel = nanoseconds_of(usage.ru_stime);

@@ -46,6 +46,8 @@ char **ws_insertion_options(const struct ws_settings *settings, const char *key)
 	add_number(options, "--rate", settings->rate, WS_DEFAULT_RATE);
 	add_number(options, "--node-rate", settings->node_rate, WS_DEFAULT_NODE_RATE);
 	add_number(options, "--interval", ws_seconds(settings->interval), ws_seconds(WS_DEFAULT_INTERVAL));
+	add_number(options, "--io-events", settings->io_events, WS_DEFAULT_IO_EVENTS);
+	add_number(options, "--io-files", settings->io_files, WS_DEFAULT_IO_FILES);
 	if (settings->sources != WS_DEFAULT_SOURCES)
 		add_option(options, "--only", settings->source_names);
 	const char *spool = settings->spool_base ? settings->spool_base : g_getenv("WHYSLOW_SPOOL");

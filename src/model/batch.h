@@ -53,6 +53,12 @@ void ws_batch_result(ws_batch *batch, const struct ws_result *result);
 void ws_batch_event(ws_batch *batch, const struct ws_event *event);
 void ws_batch_point(ws_batch *batch, ws_id resource, const char *metric, int64_t time, double value);
 
+/** As ws_batch_event(), but quicker, for a kind whose text outlives the batch. */
+static inline void ws_batch_lasting_event(ws_batch *batch, const struct ws_event *event)
+{
+	g_array_append_vals(batch->events, event, 1);
+}
+
 /** A result about one resource, or about the run if @resource is WS_RUN. */
 void ws_batch_amount(ws_batch *batch, ws_id resource, const char *metric, int64_t start, int64_t end,
                      double value);

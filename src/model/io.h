@@ -67,6 +67,6 @@ enum ws_io_op ws_io_op_of_kind(const char *kind);
 #define WS_METRIC_IO_UNATTRIBUTED_WRITE "io.unattributed_write_bytes"
 
 // With WS_SOURCE_NAME_IO_PATHS, result of {thread, frame} or {thread, frame, line}: seconds in calls on
-// files. The frame is the code that called the C library, and the line is the innermost outside the
-// languages' own libraries. Bursts of brief calls are sampled, so the sum is only near WS_METRIC_IO_TIME.
+// files. They are the innermost outside the languages' own libraries.
+// Bursts of brief calls are sampled, so the sum is only near WS_METRIC_IO_TIME.
 #define WS_METRIC_IO_PROFILE "io_profile"

@@ -163,6 +163,7 @@ static void take_mapping(struct ws_tasks *tasks, const struct mapping_record *re
 	struct ws_process *process = ws_tasks_process(tasks, (pid_t)record->pid);
 	if (!process)
 		return;
+	process->mapped = origin_of(&record->header)->time;
 	struct ws_mapping mapping = {
 		.start = record->start,
 		.end = record->start + record->length,

@@ -4,6 +4,7 @@
 
 #include "model/ranks.h"
 #include "record/describe.h"
+#include "record/io/io.h"
 
 // A job that runs code from no file would otherwise have its maps read for every sample.
 #define MAPS_READ_SPACING (20 * WS_NS_PER_MS)
@@ -22,11 +23,12 @@ struct slot_memory {
 	int64_t raw_since[WS_SPOOL_WAITS];
 };
 
-struct ws_probe_file *ws_probe_file_new(struct ws_spool_header *header, uint32_t cells)
+struct ws_probe_file *ws_probe_file_new(struct ws_spool_header *header, uint32_t cells, uint32_t chunks)
 {
 	struct ws_probe_file *file = g_new0(struct ws_probe_file, 1);
 	file->header = header;
 	file->cells = cells;
+	file->chunks = chunks;
 	file->slots = g_array_new(FALSE, TRUE, sizeof(struct slot_memory));
 	return file;
 }
@@ -170,6 +172,19 @@ static bool refresh_maps(struct ws_probe_file *file, struct ws_tasks *tasks, str
 	return true;
 }
 
+static struct ws_stack *unwind(struct ws_probe_file *file, struct ws_tasks *tasks, struct ws_process *process,
+                               const struct ws_record *record, size_t size)
+{
+	const struct ws_record_sample *sample = (const void *)record->body;
+	struct ws_registers registers = { .ip = sample->ip };
+	memcpy(registers.general, sample->general, sizeof(registers.general));
+	struct ws_stack *stack = &tasks->stack;
+	ws_space_unwind(process->space, &registers, sample->stack, size - sizeof(*sample), stack);
+	if (stack->unmapped && refresh_maps(file, tasks, process, record->time))
+		ws_space_unwind(process->space, &registers, sample->stack, size - sizeof(*sample), stack);
+	return stack;
+}
+
 static void take_sample(struct ws_probe_file *file, struct ws_tasks *tasks, struct ws_process *process,
                         const struct ws_record *record, size_t size)
 {
@@ -191,13 +206,32 @@ static void take_sample(struct ws_probe_file *file, struct ws_tasks *tasks, stru
 	if (!ws_thinning_keeps(&tasks->thinning, &thread->sample_credit))
 		return;
 
-	struct ws_registers registers = { .ip = sample->ip };
-	memcpy(registers.general, sample->general, sizeof(registers.general));
-	struct ws_stack *stack = &tasks->stack;
-	ws_space_unwind(process->space, &registers, sample->stack, size - sizeof(*sample), stack);
-	if (stack->unmapped && refresh_maps(file, tasks, process, record->time))
-		ws_space_unwind(process->space, &registers, sample->stack, size - sizeof(*sample), stack);
-	ws_tasks_add_sample(tasks, thread, stack, weight, sample->in_kernel);
+	ws_tasks_add_sample(tasks, thread, unwind(file, tasks, process, record, size), weight,
+	                    sample->in_kernel);
+}
+
+// Perf events may have replaced code since the call, which would give it another library's names.
+static bool has_same_code(struct ws_probe_file *file, struct ws_process *process,
+                          const struct ws_record *record)
+{
+	if (!ws_process_is_traced(process))
+		return enter_epoch(file, process, record);
+	return is_same_program(file, process) &&
+	       (record->epoch == file->header->epoch || process->mapped < record->time);
+}
+
+static void take_io_stack(struct ws_probe_file *file, struct ws_tasks *tasks, struct ws_process *process,
+                          const struct ws_record *record, size_t size)
+{
+	const struct ws_record_sample *sample = (const void *)record->body;
+	const struct ws_thread *thread = ws_tasks_thread(tasks, record->tid);
+	if (!tasks->io || size < sizeof(*sample))
+		return;
+	if (!thread || thread->process != process)
+		thread = process->first;
+	struct ws_stack *stack =
+	        has_same_code(file, process, record) ? unwind(file, tasks, process, record, size) : NULL;
+	ws_io_stacks_add(tasks->io->stacks, tasks, thread->id, stack, sample->cpu, record->time);
 }
 
 static void take_exit(struct ws_process *process, const struct ws_record *record)
@@ -223,6 +257,8 @@ static void take_record(struct ws_probe_file *file, struct ws_tasks *tasks, stru
 		ws_tasks_map_text(tasks, process, text, record->time);
 	} else if (record->type == WS_RECORD_SAMPLE) {
 		take_sample(file, tasks, process, record, size);
+	} else if (record->type == WS_RECORD_IO_STACK) {
+		take_io_stack(file, tasks, process, record, size);
 	} else if (record->type == WS_RECORD_EXIT) {
 		take_exit(process, record);
 	}
@@ -262,7 +298,8 @@ static GArray *full_cells(const struct ws_probe_file *file, bool of_children)
 	return cells;
 }
 
-void ws_probe_file_drain(struct ws_probe_file *file, struct ws_tasks *tasks, struct ws_process *process)
+void ws_probe_file_drain(struct ws_probe_file *file, struct ws_tasks *tasks, struct ws_process *process,
+                         int64_t cutoff)
 {
 	// The cells are listed first, so that every sample's thread has a slot by the time it is taken.
 	g_autoptr(GArray) cells = full_cells(file, false);
@@ -272,7 +309,10 @@ void ws_probe_file_drain(struct ws_probe_file *file, struct ws_tasks *tasks, str
 		drain_slot(file, tasks, process, index, now);
 
 	for (guint i = 0; i < cells->len; i++) {
-		uint32_t index = g_array_index(cells, struct full_cell, i).index;
+		const struct full_cell *cell = &g_array_index(cells, struct full_cell, i);
+		uint32_t index = cell->index;
+		if (cell->type == WS_RECORD_IO_STACK && cell->time > cutoff && ws_process_is_traced(process))
+			continue; // Its code may not be known yet.
 		if (is_same_program(file, process) || ws_process_is_traced(process))
 			take_record(file, tasks, process, ws_spool_cell(file->header, index));
 		file->header->cell_states[index] = WS_CELL_FREE;

@@ -7,6 +7,8 @@
 struct ws_probe_file {
 	struct ws_spool_header *header;
 	uint32_t cells;
+	uint32_t chunks;
+	struct ws_io_stream *io; // NULL if there is none, or all of it has been read.
 	pid_t pid;
 	ws_id process; // 0 until it is known.
 	int64_t start;
@@ -15,11 +17,12 @@ struct ws_probe_file {
 	GArray *slots;     // What was last read from each.
 };
 
-struct ws_probe_file *ws_probe_file_new(struct ws_spool_header *header, uint32_t cells);
+struct ws_probe_file *ws_probe_file_new(struct ws_spool_header *header, uint32_t cells, uint32_t chunks);
 void ws_probe_file_free(struct ws_probe_file *file);
 
-/** Take in the threads' slots and all records but those of children. */
-void ws_probe_file_drain(struct ws_probe_file *file, struct ws_tasks *tasks, struct ws_process *process);
+/** Take in the threads' slots and all records but those of children. Perf events have got to @cutoff. */
+void ws_probe_file_drain(struct ws_probe_file *file, struct ws_tasks *tasks, struct ws_process *process,
+                         int64_t cutoff);
 
 /** Take in how the children ended that @process had collected by @cutoff. */
 void ws_probe_file_drain_reaped(struct ws_probe_file *file, struct ws_tasks *tasks,

@@ -8,6 +8,7 @@
 
 #include "model/error.h"
 #include "record/coverage.h"
+#include "record/io/io.h"
 #include "record/probe_file.h"
 #include "record/watch.h"
 
@@ -53,6 +54,7 @@ ws_probes *ws_probes_new(const struct ws_probes_options *options, GError **error
 	g_strlcpy(node->host, g_get_host_name(), sizeof(node->host));
 	node->period = options->timer_period;
 	node->budget = options->budget;
+	node->io = options->io;
 	node->magic = WS_SPOOL_MAGIC;
 
 	ws_probes *probes = g_new0(ws_probes, 1);
@@ -60,10 +62,15 @@ ws_probes *ws_probes_new(const struct ws_probes_options *options, GError **error
 	return probes;
 }
 
+static uint64_t size_of(uint32_t cells, uint32_t chunks)
+{
+	return ws_spool_size(cells) + (uint64_t)chunks * WS_IO_CHUNK_SIZE;
+}
+
 static void release(ws_probes *probes, struct ws_probe_file *file)
 {
 	probes->node->budget += file->header->reserved;
-	munmap(file->header, ws_spool_size(file->cells));
+	munmap(file->header, size_of(file->cells, file->chunks));
 	ws_probe_file_free(file);
 }
 
@@ -80,7 +87,7 @@ void ws_probes_free(ws_probes *probes)
 	g_free(probes);
 }
 
-static bool is_ready(int descriptor, int64_t cutoff, uint32_t *cells)
+static bool is_ready(int descriptor, int64_t cutoff, uint32_t *cells, uint32_t *chunks)
 {
 	// Not through a mapping: the page may have no memory behind it yet.
 	struct ws_spool_header header;
@@ -89,8 +96,10 @@ static bool is_ready(int descriptor, int64_t cutoff, uint32_t *cells)
 	    fstat(descriptor, &status) != 0)
 		return false;
 	*cells = header.cells;
+	*chunks = header.io.chunks;
 	return header.magic == WS_SPOOL_MAGIC && header.start <= cutoff &&
-	       header.cells <= WS_SPOOL_MOST_CELLS && (uint64_t)status.st_size == ws_spool_size(header.cells);
+	       header.cells <= WS_SPOOL_MOST_CELLS && *chunks <= WS_IO_MOST_CHUNKS &&
+	       (uint64_t)status.st_size == size_of(*cells, *chunks);
 }
 
 // A file is unlinked once it is mapped, so its memory goes when both sides are done, however they end.
@@ -100,16 +109,18 @@ static struct ws_probe_file *claim(int folder, const char *name, int64_t cutoff)
 	if (descriptor < 0)
 		return NULL;
 	uint32_t cells = 0;
+	uint32_t chunks = 0;
 	void *header = MAP_FAILED;
-	if (is_ready(descriptor, cutoff, &cells))
-		header = mmap(NULL, ws_spool_size(cells), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+	if (is_ready(descriptor, cutoff, &cells, &chunks))
+		header =
+		        mmap(NULL, size_of(cells, chunks), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
 	struct stat status;
 	bool is_abandoned = header == MAP_FAILED && fstat(descriptor, &status) == 0 &&
 	                    status.st_mtime + ABANDONED_AFTER_S < time(NULL);
 	close(descriptor);
 	if (header != MAP_FAILED || is_abandoned)
 		unlinkat(folder, name, 0);
-	return header == MAP_FAILED ? NULL : ws_probe_file_new(header, cells);
+	return header == MAP_FAILED ? NULL : ws_probe_file_new(header, cells, chunks);
 }
 
 static int compare_starts(const void *left, const void *right)
@@ -168,6 +179,9 @@ static void adopt(struct ws_probe_file *file, struct ws_tasks *tasks)
 	file->process = process->id;
 	file->pid = process->pid;
 	file->start = header->start;
+	if (tasks->io)
+		file->io = ws_io_add(
+		        tasks->io, (struct ws_io_input){ file->header, file->cells, file->chunks }, process);
 }
 
 // Whether the program that wrote @file may write more.
@@ -182,6 +196,21 @@ static struct ws_process *owner_of(const struct ws_probe_file *file, const struc
 	return process && process->id == file->process ? process : NULL;
 }
 
+static void look_at_io(struct ws_probe_file *file, const struct ws_tasks *tasks, bool is_last_look)
+{
+	if (!file->io || file->io->has_ended)
+		return;
+	const struct ws_process *process = owner_of(file, tasks);
+	file->io->has_ended = is_last_look || !is_current(file, process);
+	ws_io_stream_look(file->io, tasks, process);
+}
+
+void ws_probes_end_io(ws_probes *probes, struct ws_tasks *tasks)
+{
+	for (guint i = 0; i < probes->files->len; i++)
+		look_at_io(probes->files->pdata[i], tasks, true);
+}
+
 void ws_probes_drain(ws_probes *probes, struct ws_tasks *tasks, int64_t cutoff)
 {
 	// In the order of their starts, so that a program's last records come before the next program's
@@ -193,8 +222,11 @@ void ws_probes_drain(ws_probes *probes, struct ws_tasks *tasks, int64_t cutoff)
 			adopt(file, tasks);
 		struct ws_process *process = owner_of(file, tasks);
 		if (process)
-			ws_probe_file_drain(file, tasks, process);
+			ws_probe_file_drain(file, tasks, process, cutoff);
+		look_at_io(file, tasks, false);
 	}
+	if (tasks->io)
+		ws_io_read(tasks->io);
 
 	// A child's own file has been read by now, so it is known before its parent says how it ended.
 	guint kept = 0;
@@ -203,7 +235,9 @@ void ws_probes_drain(ws_probes *probes, struct ws_tasks *tasks, int64_t cutoff)
 		struct ws_process *process = owner_of(file, tasks);
 		if (process)
 			ws_probe_file_drain_reaped(file, tasks, process, cutoff);
-		if (is_current(file, process))
+		if (file->io && ws_io_is_done_with(tasks->io, file->io))
+			file->io = NULL;
+		if (file->io || is_current(file, process))
 			probes->files->pdata[kept++] = file;
 		else
 			release(probes, file);

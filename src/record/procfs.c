@@ -10,10 +10,8 @@
 
 #define MOST_CPUS 8192
 
-bool ws_procfs_text(pid_t pid, pid_t tid, const char *name, char *text, size_t size)
+static bool read_text(const char *path, char *text, size_t size)
 {
-	char path[64];
-	snprintf(path, sizeof(path), "/proc/%d/task/%d/%s", pid, tid, name);
 	int file = open(path, O_RDONLY | O_CLOEXEC);
 	if (file < 0)
 		return false;
@@ -21,6 +19,13 @@ bool ws_procfs_text(pid_t pid, pid_t tid, const char *name, char *text, size_t s
 	close(file);
 	text[MAX(length, 0)] = '\0';
 	return length > 0;
+}
+
+bool ws_procfs_text(pid_t pid, pid_t tid, const char *name, char *text, size_t size)
+{
+	char path[64];
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/%s", pid, tid, name);
+	return read_text(path, text, size);
 }
 
 char *ws_procfs_contents(pid_t pid, const char *name, size_t *length)
@@ -47,6 +52,37 @@ char *ws_procfs_program(pid_t pid)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%d/exe", pid);
 	return g_file_read_link(path, NULL);
+}
+
+static struct ws_kernel_io parse_io(const char *text)
+{
+	static const char *const labels[] = { "rchar:", "\nwchar:", "\nread_bytes:", "\nwrite_bytes:" };
+	int64_t values[G_N_ELEMENTS(labels)];
+	for (size_t i = 0; i < G_N_ELEMENTS(labels); i++) {
+		const char *line = strstr(text, labels[i]);
+		if (!line)
+			return (struct ws_kernel_io){ .is_known = false };
+		values[i] = g_ascii_strtoll(line + strlen(labels[i]), NULL, 10);
+	}
+	return (struct ws_kernel_io){ true, { values[0], values[1] }, { values[2], values[3] } };
+}
+
+struct ws_kernel_io ws_procfs_io(pid_t pid)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/io", pid);
+	char text[512];
+	return parse_io(read_text(path, text, sizeof(text)) ? text : "");
+}
+
+struct ws_kernel_io ws_procfs_io_since(pid_t pid, const struct ws_kernel_io *before)
+{
+	struct ws_kernel_io io = ws_procfs_io(pid);
+	io.is_known &= before->is_known;
+	for (enum ws_io_op op = WS_IO_READ; op <= WS_IO_WRITE; op++) {
+		io.by_calls[op] -= before->by_calls[op];
+		io.of_storage[op] -= before->of_storage[op];
+	}
+	return io;
 }
 
 static int64_t from_ticks(int64_t ticks)

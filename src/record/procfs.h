@@ -44,6 +44,19 @@ bool ws_procfs_reading(pid_t pid, pid_t tid, const struct ws_task_stat *stat, st
 /** The thread's voluntary switches and its process's peak memory; -1 for what isn't there. */
 void ws_procfs_status(pid_t pid, pid_t tid, int64_t *sleeps, int64_t *peak_bytes);
 
+/** Bytes that the kernel has counted, by WS_IO_READ and WS_IO_WRITE. */
+struct ws_kernel_io {
+	bool is_known;
+	int64_t by_calls[2];   // Through read(), write() and their like, whatever the descriptor.
+	int64_t of_storage[2]; // Fetched from storage, or to be sent there.
+};
+
+/** Of a process and all that it has waited for. */
+struct ws_kernel_io ws_procfs_io(pid_t pid);
+
+/** What has been counted since @before. */
+struct ws_kernel_io ws_procfs_io_since(pid_t pid, const struct ws_kernel_io *before);
+
 /** Arrays of pid_t; empty if the task has gone. */
 GArray *ws_procfs_threads(pid_t pid);
 GArray *ws_procfs_children(pid_t pid, pid_t tid);

@@ -14,7 +14,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "spool/format.h"
+#include "record/procfs.h"
 
 enum ws_join_kind {
 	WS_JOIN_WHOLE,    // The run's own command.
@@ -47,6 +47,7 @@ struct ws_job_end {
 	int64_t time;
 	struct ws_record_reaped reaped;
 	struct ws_reading reading; // Of its first thread; the time is 0 if there is none.
+	struct ws_kernel_io io;    // Of all its processes.
 };
 
 /** A launcher that the job calls. */

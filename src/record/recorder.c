@@ -7,6 +7,7 @@
 #include "model/error.h"
 #include "model/names.h"
 #include "record/accounts.h"
+#include "record/io/io.h"
 #include "record/opening.h"
 #include "record/pace.h"
 #include "record/roster.h"
@@ -113,6 +114,8 @@ static void read_threads(ws_recorder *recorder, int64_t now)
 {
 	struct ws_tasks *tasks = &recorder->tasks;
 	ws_watch_read(tasks);
+	if (tasks->io)
+		ws_io_write(tasks->io, false);
 	ws_thinning_adjust(&tasks->thinning, now);
 	recorder->contended = tasks->recent_runqueue > (now - recorder->last_reading) / 10;
 	tasks->recent_runqueue = 0;
@@ -152,6 +155,8 @@ static gboolean flush(ws_recorder *recorder, int64_t now, GError **error)
 	struct ws_tasks *tasks = &recorder->tasks;
 	now = MAX(now, recorder->flushed);
 	ws_accounts_flush(tasks, now);
+	if (tasks->io)
+		ws_io_write(tasks->io, true);
 	add_own_cost(recorder, now);
 	if (tasks->dropped)
 		ws_batch_amount(tasks->batch, tasks->host, WS_METRIC_DROPPED, recorder->flushed, now,
@@ -176,10 +181,12 @@ static gboolean flush(ws_recorder *recorder, int64_t now, GError **error)
 	return TRUE;
 }
 
-static bool is_batch_large(const ws_batch *batch)
+static bool is_batch_large(const struct ws_tasks *tasks)
 {
-	return batch->results->len + batch->points->len + batch->resources->len + batch->attributes->len >
-	       MOST_BATCHED_ROWS;
+	const ws_batch *batch = tasks->batch;
+	size_t rows =
+	        batch->results->len + batch->points->len + batch->resources->len + batch->attributes->len;
+	return rows + batch->events->len + (tasks->io ? ws_io_rows(tasks->io) : 0) > MOST_BATCHED_ROWS;
 }
 
 static gboolean do_what_is_due(ws_recorder *recorder, bool urgent, GError **error)
@@ -195,8 +202,7 @@ static gboolean do_what_is_due(ws_recorder *recorder, bool urgent, GError **erro
 	else if (recorder->contended && reads_threads)
 		read_node(recorder, now, false);
 
-	bool flushes =
-	        ws_pace_is_due(&recorder->flushing, now) || is_batch_large(recorder->tasks.batch) || urgent;
+	bool flushes = ws_pace_is_due(&recorder->flushing, now) || is_batch_large(&recorder->tasks) || urgent;
 	if (!flushes)
 		return TRUE;
 	if (!flush(recorder, now, error))
@@ -218,6 +224,8 @@ static void wait_for_work(ws_recorder *recorder)
 
 	int64_t due = MIN(recorder->observing.due, recorder->node.due);
 	int64_t wait = recorder->flushed ? MAX(0, due - ws_now()) : 100 * WS_NS_PER_MS;
+	if (recorder->tasks.io && recorder->tasks.io->is_behind)
+		wait = 0;
 	struct timespec timeout = { .tv_sec = wait / WS_NS_PER_S, .tv_nsec = wait % WS_NS_PER_S };
 	ppoll((struct pollfd *)descriptors->data, descriptors->len, &timeout, NULL);
 }
@@ -260,6 +268,35 @@ static gboolean follow(ws_recorder *recorder, GError **error)
 	}
 }
 
+// The spool may hold far more than fits a batch.
+static gboolean catch_up_with_io(ws_recorder *recorder, int64_t now, GError **error)
+{
+	struct ws_tasks *tasks = &recorder->tasks;
+	while (tasks->io && tasks->io->is_behind) {
+		if (is_batch_large(tasks) && !flush(recorder, now, error))
+			return FALSE;
+		if (ws_journal_size(recorder->journal) > MOST_UNDELIVERED)
+			ws_journal_deliver(recorder->journal, NULL);
+		drain(recorder);
+	}
+	return TRUE;
+}
+
+static gboolean finish_io(ws_recorder *recorder, int64_t end, GError **error)
+{
+	struct ws_tasks *tasks = &recorder->tasks;
+	if (!tasks->io)
+		return TRUE;
+	if (recorder->sources.probes) {
+		ws_probes_end_io(recorder->sources.probes, tasks);
+		drain(recorder);
+	}
+	if (!catch_up_with_io(recorder, end, error))
+		return FALSE;
+	ws_unseen_write(tasks->io->unseen);
+	return TRUE;
+}
+
 static gboolean finish(ws_recorder *recorder, GError **error)
 {
 	struct ws_tasks *tasks = &recorder->tasks;
@@ -270,6 +307,8 @@ static gboolean finish(ws_recorder *recorder, GError **error)
 	drain(recorder);
 	read_node(recorder, ws_now(), true);
 	int64_t end = recorder->roster.end ? recorder->roster.end : ws_now();
+	if (!finish_io(recorder, end, error))
+		return FALSE;
 	ws_accounts_finish(tasks, end);
 	if (!recorder->roster.lost_whole)
 		ws_batch_attribute(tasks->batch, tasks->host, WS_KEY_RECORDING, "complete");

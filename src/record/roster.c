@@ -2,6 +2,7 @@
 
 #include "model/names.h"
 #include "record/describe.h"
+#include "record/io/io.h"
 #include "record/opening.h"
 #include "record/watch.h"
 
@@ -51,6 +52,9 @@ static void take_join(struct ws_roster *roster, struct ws_member *member, const 
 	member->state = WS_MEMBER_JOINED;
 	member->join = *join;
 	count_in(roster, join);
+	if (roster->tasks->io)
+		ws_unseen_give_up(roster->tasks->io->unseen, process->job);
+	process->job = process->id;
 	process->is_awaited = true;
 	process->is_whole = !is_rank(member);
 	if (process->is_whole)
@@ -89,6 +93,8 @@ static void take_end(struct ws_roster *roster, struct ws_member *member, const s
 	roster->wants_saving |= has_failed;
 
 	struct ws_process *process = ws_tasks_process(roster->tasks, member->join.job);
+	if (process && roster->tasks->io && member->join.kind != WS_JOIN_LAUNCHER)
+		ws_unseen_add_total(roster->tasks->io->unseen, process, &end->io, end->time);
 	if (!process || end->kind == WS_END_DETACHED)
 		return;
 	process->is_awaited = false;
@@ -109,6 +115,9 @@ static void take_launch(struct ws_roster *roster, const struct ws_launch *launch
 		ws_batch_attribute(roster->tasks->batch, WS_RUN, WS_KEY_LAUNCH, text);
 	else
 		ws_batch_missing(roster->tasks->batch, WS_RUN, WS_SOURCE_LAUNCH, text);
+	const struct ws_process *root = ws_tasks_process(roster->tasks, roster->tasks->root);
+	if (root && roster->tasks->io && launch->is_wrapped)
+		ws_unseen_give_up(roster->tasks->io->unseen, root->job);
 	roster->tasks->has_bare_ranks |= !launch->is_wrapped;
 }
 

@@ -15,11 +15,15 @@ enum ws_source {
 	WS_SOURCE_TIME = 1 << 0,
 	WS_SOURCE_SAMPLES = 1 << 1, // Needs WS_SOURCE_TIME, which weighs them.
 	WS_SOURCE_NODE = 1 << 2,
+	WS_SOURCE_IO = 1 << 3, // Needs WS_SOURCE_TIME, which follows the threads.
+	WS_SOURCE_IO_PATHS = 1 << 4,
 };
 
-#define WS_DEFAULT_SOURCES (WS_SOURCE_TIME | WS_SOURCE_SAMPLES | WS_SOURCE_NODE)
+#define WS_DEFAULT_SOURCES (WS_SOURCE_TIME | WS_SOURCE_SAMPLES | WS_SOURCE_NODE | WS_SOURCE_IO)
 #define WS_DEFAULT_RATE 199
 #define WS_DEFAULT_NODE_RATE 16000
+#define WS_DEFAULT_IO_EVENTS 20000000
+#define WS_DEFAULT_IO_FILES 200000
 #define WS_DEFAULT_INTERVAL WS_NS_PER_S
 
 enum ws_sampler {
@@ -37,8 +41,10 @@ struct ws_settings {
 	const char *source_names;
 	enum ws_sampler sampler;
 	int rate;
-	int node_rate;          // The most samples a second that a node's recorder takes in.
-	int64_t interval;       // Between readings of the node, in nanoseconds.
+	int node_rate;    // The most samples a second that a node's recorder takes in.
+	int64_t interval; // Between readings of the node, in nanoseconds.
+	int io_events;    // These two are kept one by one, for each process.
+	int io_files;
 	const char *spool_base; // NULL for the default.
 	bool without_probe;
 	bool quiet;

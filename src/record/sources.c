@@ -7,6 +7,7 @@
 #include "model/names.h"
 #include "record/coverage.h"
 #include "record/cpus.h"
+#include "record/io/io.h"
 #include "record/watch.h"
 
 #define USUAL_BUDGET (INT64_C(256) << 20)
@@ -55,6 +56,8 @@ static void open_probes(struct ws_sources *sources, const char *spool, struct ws
 		.timer_period = why_no_timer(sources->settings, tasks) ? 0 : sources->period,
 		.budget = budget,
 	};
+	if (tasks->io)
+		options.io = ws_io_for_probes(tasks->io, budget);
 	g_autoptr(GError) error = NULL;
 	sources->probes = ws_probes_new(&options, &error);
 	if (error)
@@ -71,6 +74,8 @@ void ws_sources_open(struct ws_sources *sources, const struct ws_recording *reco
 	const char *no_time = ws_sources_why_no_time();
 	if (no_time) {
 		ws_batch_missing(tasks->batch, tasks->host, "time", no_time);
+		if (settings->sources & WS_SOURCE_IO)
+			ws_batch_missing(tasks->batch, tasks->host, WS_SOURCE_NAME_IO, no_time);
 		return;
 	}
 	tasks->accounting = true;
@@ -85,8 +90,12 @@ void ws_sources_open(struct ws_sources *sources, const struct ws_recording *reco
 		tasks->perf = ws_perf_new(&limits);
 		budget -= (int64_t)MIN(ws_perf_ring_size(&limits) * limits.cpus, limits.budget);
 	}
+	if (settings->sources & WS_SOURCE_IO)
+		tasks->io = ws_io_new(tasks, settings);
 	if (!tasks->no_probe)
 		open_probes(sources, spool, tasks, budget);
+	if (tasks->io && tasks->no_probe)
+		ws_batch_missing(tasks->batch, tasks->host, WS_SOURCE_NAME_IO, tasks->no_probe);
 }
 
 static void note_sampler(struct ws_sources *sources, struct ws_tasks *tasks, bool traced,
@@ -172,5 +181,6 @@ bool ws_sources_follow(struct ws_sources *sources, struct ws_tasks *tasks, struc
 void ws_sources_close(struct ws_sources *sources, struct ws_tasks *tasks)
 {
 	g_clear_pointer(&tasks->perf, ws_perf_free);
+	g_clear_pointer(&tasks->io, ws_io_free);
 	g_clear_pointer(&sources->probes, ws_probes_free);
 }

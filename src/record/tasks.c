@@ -8,6 +8,7 @@
 #include "record/accounts.h"
 #include "record/coverage.h"
 #include "record/describe.h"
+#include "record/io/io.h"
 #include "record/secrets.h"
 #include "record/settings.h"
 
@@ -90,6 +91,7 @@ struct ws_thread *ws_tasks_add_thread(struct ws_tasks *tasks, struct ws_process 
 static void inherit(struct ws_process *process, const struct ws_process *parent)
 {
 	process->parent = parent->id;
+	process->job = parent->job;
 	process->parent_pid = parent->pid;
 	process->program = g_strdup(parent->program);
 	process->command = g_strdup(parent->command);
@@ -237,6 +239,8 @@ void ws_tasks_note_module(struct ws_tasks *tasks, struct ws_process *process, ws
 	if (!module)
 		return;
 	const struct ws_module_facts *facts = ws_module_facts(module);
+	if (tasks->io)
+		ws_unseen_add_module(tasks->io->unseen, process, facts->path);
 	if (!process->program && facts->path[0] == '/') // The kernel maps the program first.
 		process->program = g_strdup(facts->path);
 	if (g_strcmp0(process->program, facts->path) == 0)

@@ -42,6 +42,7 @@ struct ws_coverage {
 struct ws_process {
 	ws_id id;
 	ws_id parent;
+	ws_id job; // The nearest process, itself or above it, that a wrapper started.
 	pid_t pid;
 	pid_t parent_pid;
 	int64_t birth;
@@ -72,6 +73,8 @@ struct ws_process {
 	char *cpus;
 	int64_t peak_bytes;
 	int64_t inherited_peak; // The memory that it had from its wrapper, before its program.
+	int64_t mapped;         // When perf events last told of new code in it.
+	unsigned io_looks;
 	uint64_t samples;
 	uint64_t samples_cut;
 	uint64_t samples_inferred;
@@ -91,6 +94,7 @@ struct ws_tasks {
 	ws_id host;
 	ws_node *node;
 	struct ws_perf *perf; // NULL if perf events aren't to be used.
+	struct ws_io *io;     // NULL if I/O isn't traced.
 	ws_symbols *symbols;
 	ws_frames *frames;
 	struct ws_profile_sink sink; // Its period is 0 if nothing is sampled.

@@ -10,6 +10,7 @@
 #include "record/blocked.h"
 #include "record/coverage.h"
 #include "record/cpus.h"
+#include "record/io/io.h"
 #include "record/settings.h"
 
 // Looking at a thread costs some 15 µs. With more blocked threads than this, each is looked at less often.
@@ -459,6 +460,8 @@ void ws_watch_read(struct ws_tasks *tasks)
 		// Neither the probe nor a ring that has overflowed announces everything.
 		if (!ws_process_is_traced(process) || tasks->lost_trace)
 			discover(tasks, process, false);
+		if (tasks->io)
+			ws_unseen_look(tasks->io->unseen, process);
 		read_binding(tasks, process);
 		read_process(tasks, process);
 	}

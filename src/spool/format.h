@@ -1,12 +1,14 @@
 // spool/format.h: the shared memory between the probe and the recorder. Needs libc only.
 //
 // A spool is a private folder on node-local storage. It holds one file for the node, and one for each program
-// that the probe runs in: a header, thread slots, and cells. The probe writes, the recorder reads and hands
-// slots and cells back; neither ever waits for the other. Both sides come from one build, so this format can
-// change.
+// that the probe runs in: a header, thread slots, cells, and chunks of I/O. The probe writes, the recorder
+// reads and hands slots and cells back; neither ever waits for the other. Both sides come from one build, so
+// this format can change.
 #pragma once
 #include <stdatomic.h>
 #include <stdint.h>
+
+#include "spool/io.h"
 
 #define WS_SPOOL_VARIABLE "WHYSLOW_PROBE_SPOOL"
 #define WS_NO_PERF_VARIABLE "WHYSLOW_PROBE_NO_PERF" // If set, the probe samples and says what is mapped.
@@ -32,6 +34,7 @@ struct ws_spool_node {
 	int64_t period;         // Of the timer sampler, in nanoseconds; 0 if it may not be used.
 	_Atomic int64_t budget; // The bytes that probes may still reserve.
 	_Atomic uint64_t dropped; // Records, threads and processes that found no room.
+	struct ws_spool_io_settings io;
 };
 
 /** The waits that the probe times, because they can be too short for the recorder to see. */
@@ -99,8 +102,9 @@ struct ws_spool_header {
 	_Atomic uint64_t magic; // Written last.
 	int32_t pid;
 	int32_t parent;
-	int64_t birth;   // Of the process, as near as the kernel's totals tell.
-	int64_t start;   // Of this file.
+	int64_t birth; // Of the process, as near as the kernel's totals tell.
+	int64_t start; // Of this file.
+	uint64_t mount_namespace;
 	uint32_t forked; // The process is new, and runs its parent's program.
 	uint32_t cells;
 	_Atomic uint32_t slots_used; // Only those below these marks have memory behind them.
@@ -109,6 +113,7 @@ struct ws_spool_header {
 	_Atomic uint32_t epoch;         // Counts dlclose(). Within an epoch, code is only ever added.
 	_Atomic uint32_t timer_yielded; // The program wanted the sampler's signal for itself.
 	_Atomic uint8_t cell_states[WS_SPOOL_MOST_CELLS];
+	struct ws_spool_io io;
 };
 
 /** Within one epoch the recorder takes records in this order. */
@@ -116,6 +121,7 @@ enum ws_record_type {
 	WS_RECORD_PROGRAM,
 	WS_RECORD_MAPS, // Whole lines of /proc/self/maps, ending in NUL.
 	WS_RECORD_SAMPLE,
+	WS_RECORD_IO_STACK, // A sample whose CPU time is instead the ticks of I/O that it stands for.
 	WS_RECORD_REAPED,
 	WS_RECORD_EXIT,
 };
@@ -164,12 +170,15 @@ struct ws_record_exit {
 };
 
 #define WS_SPOOL_SLOTS_OFFSET WS_SPOOL_PAGE
-#define WS_SPOOL_CELLS_OFFSET (WS_SPOOL_SLOTS_OFFSET + WS_SPOOL_SLOTS * sizeof(struct ws_spool_slot))
+#define WS_SPOOL_STATES_OFFSET (WS_SPOOL_SLOTS_OFFSET + WS_SPOOL_SLOTS * sizeof(struct ws_spool_slot))
+#define WS_SPOOL_SPILLS_OFFSET (WS_SPOOL_STATES_OFFSET + WS_IO_MOST_CHUNKS)
+#define WS_SPOOL_CELLS_OFFSET (WS_SPOOL_SPILLS_OFFSET + WS_IO_SPILLS * sizeof(struct ws_io_spill))
 
 _Static_assert(sizeof(struct ws_spool_header) <= WS_SPOOL_PAGE, "the header has one page");
 _Static_assert(sizeof(struct ws_record_sample) + WS_STACK_COPY <= WS_RECORD_MOST_BODY,
                "a sample fits a cell");
 
+/** Of a file without its chunks, which follow. */
 static inline uint64_t ws_spool_size(uint32_t cells)
 {
 	return WS_SPOOL_CELLS_OFFSET + (uint64_t)cells * WS_SPOOL_CELL_SIZE;
@@ -178,6 +187,16 @@ static inline uint64_t ws_spool_size(uint32_t cells)
 static inline struct ws_spool_slot *ws_spool_slot(struct ws_spool_header *header, uint32_t index)
 {
 	return (struct ws_spool_slot *)((char *)header + WS_SPOOL_SLOTS_OFFSET) + index;
+}
+
+static inline _Atomic uint8_t *ws_spool_chunk_states(struct ws_spool_header *header)
+{
+	return (_Atomic uint8_t *)header + WS_SPOOL_STATES_OFFSET;
+}
+
+static inline struct ws_io_spill *ws_spool_spills(struct ws_spool_header *header)
+{
+	return (struct ws_io_spill *)((char *)header + WS_SPOOL_SPILLS_OFFSET);
 }
 
 static inline struct ws_record *ws_spool_cell(struct ws_spool_header *header, uint32_t index)

@@ -19,22 +19,38 @@ static inline void ws_put_fixed(GByteArray *bytes, uint64_t value, size_t size)
 	g_byte_array_append(bytes, (const guint8 *)&little, size);
 }
 
-/** Seven bits a byte, the lowest first; the top bit says that more follow. */
-static inline void ws_put_unsigned(GByteArray *bytes, uint64_t value)
+#define WS_LONGEST_NUMBER 10
+
+/** Seven bits a byte, the lowest first; the top bit says that more follow. Returns where it ends. */
+static inline uint8_t *ws_code_unsigned(uint8_t *next, uint64_t value)
 {
-	guint8 coded[10];
-	guint size = 0;
 	for (; value >= 0x80; value >>= 7)
-		coded[size++] = (guint8)(value | 0x80);
-	coded[size++] = (guint8)value;
-	g_byte_array_append(bytes, coded, size);
+		*next++ = (uint8_t)(value | 0x80);
+	*next = (uint8_t)value;
+	return next + 1;
 }
 
 /** The sign goes in the lowest bit, so that small negative numbers are short too. */
-static inline void ws_put_signed(GByteArray *bytes, int64_t value)
+static inline uint64_t ws_zigzag(int64_t value)
 {
 	uint64_t doubled = (uint64_t)value << 1;
-	ws_put_unsigned(bytes, value < 0 ? ~doubled : doubled);
+	return value < 0 ? ~doubled : doubled;
+}
+
+static inline int64_t ws_unzigzag(uint64_t coded)
+{
+	return (int64_t)(coded & 1 ? ~(coded >> 1) : coded >> 1);
+}
+
+static inline void ws_put_unsigned(GByteArray *bytes, uint64_t value)
+{
+	guint8 coded[WS_LONGEST_NUMBER];
+	g_byte_array_append(bytes, coded, ws_code_unsigned(coded, value) - coded);
+}
+
+static inline void ws_put_signed(GByteArray *bytes, int64_t value)
+{
+	ws_put_unsigned(bytes, ws_zigzag(value));
 }
 
 static inline void ws_put_string(GByteArray *bytes, const char *text)
@@ -78,8 +94,7 @@ static inline uint64_t ws_take_unsigned(struct ws_cursor *cursor)
 
 static inline int64_t ws_take_signed(struct ws_cursor *cursor)
 {
-	uint64_t coded = ws_take_unsigned(cursor);
-	return (int64_t)(coded & 1 ? ~(coded >> 1) : coded >> 1);
+	return ws_unzigzag(ws_take_unsigned(cursor));
 }
 
 /** Points into the cursor's bytes. */

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#define FIRST_ROOM 256
+
 // A reference to an id or a text: none, one that is spelled out now, or FIRST_KNOWN plus its number.
 enum {
 	NONE,
@@ -47,16 +49,42 @@ void ws_column_writer_init(ws_column_writer *writer)
 		.ids = g_hash_table_new(NULL, NULL),
 		.texts = g_hash_table_new(g_str_hash, g_str_equal),
 	};
-	for (int i = 0; i < WS_BLOCK_COLUMNS; i++)
-		writer->columns[i] = g_byte_array_new();
 }
 
 void ws_column_writer_clear(ws_column_writer *writer)
 {
 	for (int i = 0; i < WS_BLOCK_COLUMNS; i++)
-		g_byte_array_unref(writer->columns[i]);
+		g_free(writer->columns[i].start);
 	g_hash_table_unref(writer->ids);
 	g_hash_table_unref(writer->texts);
+}
+
+static size_t size_of(const struct ws_column_bytes *bytes)
+{
+	return bytes->next - bytes->start;
+}
+
+void ws_column_grow(struct ws_column_bytes *bytes, size_t size)
+{
+	size_t used = size_of(bytes);
+	size_t room = MAX(4 * (used + size), FIRST_ROOM);
+	bytes->start = g_realloc(bytes->start, room);
+	bytes->next = bytes->start + used;
+	bytes->end = bytes->start + room;
+}
+
+static void write_bytes(ws_column_writer *writer, enum ws_block_column column, const void *data, size_t size)
+{
+	struct ws_column_bytes *bytes = &writer->columns[column];
+	if ((size_t)(bytes->end - bytes->next) < size)
+		ws_column_grow(bytes, size);
+	bytes->next = mempcpy(bytes->next, data, size);
+}
+
+static void write_fixed(ws_column_writer *writer, enum ws_block_column column, uint64_t number)
+{
+	uint64_t little = GUINT64_TO_LE(number);
+	write_bytes(writer, column, &little, sizeof(little));
 }
 
 void ws_write_implied_id(ws_column_writer *writer, ws_id id)
@@ -67,13 +95,20 @@ void ws_write_implied_id(ws_column_writer *writer, ws_id id)
 
 void ws_write_id(ws_column_writer *writer, enum ws_block_column column, ws_id id)
 {
+	if ((ws_id)writer->previous[column] == id) {
+		ws_write_unsigned(writer, column, writer->previous_references[column]);
+		return;
+	}
 	size_t reference = GPOINTER_TO_SIZE(g_hash_table_lookup(writer->ids, GSIZE_TO_POINTER(id)));
 	if (id != WS_RUN && reference == NONE) {
-		reference = NEW;
-		ws_put_fixed(writer->columns[WS_COLUMN_NEW_IDS], id, sizeof(id));
+		write_fixed(writer, WS_COLUMN_NEW_IDS, id);
 		ws_write_implied_id(writer, id);
+		ws_write_unsigned(writer, column, NEW);
+		return;
 	}
-	ws_put_unsigned(writer->columns[column], reference);
+	writer->previous[column] = (int64_t)id;
+	writer->previous_references[column] = reference;
+	ws_write_unsigned(writer, column, reference);
 }
 
 void ws_write_text(ws_column_writer *writer, enum ws_block_column column, const char *text)
@@ -81,39 +116,32 @@ void ws_write_text(ws_column_writer *writer, enum ws_block_column column, const 
 	size_t reference = text ? GPOINTER_TO_SIZE(g_hash_table_lookup(writer->texts, text)) : NONE;
 	if (text && reference == NONE) {
 		reference = NEW;
-		ws_put_string(writer->columns[WS_COLUMN_NEW_TEXTS], text);
+		write_bytes(writer, WS_COLUMN_NEW_TEXTS, text, strlen(text) + 1);
 		size_t next_time = FIRST_KNOWN + g_hash_table_size(writer->texts);
 		g_hash_table_insert(writer->texts, (char *)text, GSIZE_TO_POINTER(next_time));
 	}
-	ws_put_unsigned(writer->columns[column], reference);
-}
-
-void ws_write_delta(ws_column_writer *writer, enum ws_block_column column, int64_t number)
-{
-	ws_put_signed(writer->columns[column], ws_wrapping_subtract(number, writer->previous[column]));
-	writer->previous[column] = number;
+	ws_write_unsigned(writer, column, reference);
 }
 
 void ws_write_value(ws_column_writer *writer, double value, bool continues)
 {
-	GByteArray *codings = writer->columns[WS_COLUMN_VALUE_CODING];
 	int64_t whole;
 	if (continues && writer->scale >= 0 && fits_scale(value, writer->scale, &whole)) {
-		ws_put_unsigned(codings, CODED_AS_DELTA);
+		ws_write_unsigned(writer, WS_COLUMN_VALUE_CODING, CODED_AS_DELTA);
 		ws_write_delta(writer, WS_COLUMN_VALUE, whole);
 		return;
 	}
 	for (int scale = 0; scale < SCALES; scale++) {
 		if (fits_scale(value, scale, &whole)) {
-			ws_put_unsigned(codings, scale);
+			ws_write_unsigned(writer, WS_COLUMN_VALUE_CODING, scale);
 			writer->scale = scale;
 			writer->previous[WS_COLUMN_VALUE] = 0;
 			ws_write_delta(writer, WS_COLUMN_VALUE, whole);
 			return;
 		}
 	}
-	ws_put_unsigned(codings, CODED_AS_BITS);
-	ws_put_fixed(writer->columns[WS_COLUMN_VALUE], bits_of(value), sizeof(value));
+	ws_write_unsigned(writer, WS_COLUMN_VALUE_CODING, CODED_AS_BITS);
+	write_fixed(writer, WS_COLUMN_VALUE, bits_of(value));
 	writer->scale = -1;
 }
 
@@ -121,8 +149,8 @@ GByteArray *ws_column_writer_join(const ws_column_writer *writer)
 {
 	GByteArray *joined = g_byte_array_new();
 	for (int i = 0; i < WS_BLOCK_COLUMNS; i++) {
-		ws_put_unsigned(joined, writer->columns[i]->len);
-		g_byte_array_append(joined, writer->columns[i]->data, writer->columns[i]->len);
+		ws_put_unsigned(joined, size_of(&writer->columns[i]));
+		g_byte_array_append(joined, writer->columns[i].start, size_of(&writer->columns[i]));
 	}
 	return joined;
 }
@@ -142,20 +170,13 @@ void ws_column_reader_init(ws_column_reader *reader, const uint8_t *joined, size
 		reader->columns[i] =
 		        (struct ws_cursor){ .next = start, .end = all.next, .failed = all.failed };
 	}
+	reader->failed = all.failed;
 }
 
 void ws_column_reader_clear(ws_column_reader *reader)
 {
 	g_array_unref(reader->ids);
 	g_ptr_array_unref(reader->texts);
-}
-
-bool ws_column_reader_failed(const ws_column_reader *reader)
-{
-	bool failed = false;
-	for (int i = 0; i < WS_BLOCK_COLUMNS; i++)
-		failed |= reader->columns[i].failed;
-	return failed;
 }
 
 void ws_read_implied_id(ws_column_reader *reader, ws_id id)
@@ -165,48 +186,44 @@ void ws_read_implied_id(ws_column_reader *reader, ws_id id)
 
 ws_id ws_read_id(ws_column_reader *reader, enum ws_block_column column)
 {
-	uint64_t reference = ws_take_unsigned(&reader->columns[column]);
+	uint64_t reference = ws_read_unsigned(reader, column);
 	if (reference == NONE)
 		return WS_RUN;
 	if (reference == NEW) {
 		ws_id id = ws_take_fixed(&reader->columns[WS_COLUMN_NEW_IDS], sizeof(id));
+		reader->failed |= reader->columns[WS_COLUMN_NEW_IDS].failed;
 		ws_read_implied_id(reader, id);
 		return id;
 	}
 	if (reference - FIRST_KNOWN < reader->ids->len)
 		return g_array_index(reader->ids, ws_id, reference - FIRST_KNOWN);
-	reader->columns[column].failed = true;
+	reader->failed = true;
 	return WS_RUN;
 }
 
 const char *ws_read_text(ws_column_reader *reader, enum ws_block_column column)
 {
-	uint64_t reference = ws_take_unsigned(&reader->columns[column]);
+	uint64_t reference = ws_read_unsigned(reader, column);
 	if (reference == NONE)
 		return NULL;
 	if (reference == NEW) {
 		const char *text = ws_take_string(&reader->columns[WS_COLUMN_NEW_TEXTS]);
+		reader->failed |= reader->columns[WS_COLUMN_NEW_TEXTS].failed;
 		g_ptr_array_add(reader->texts, (char *)text);
 		return text;
 	}
 	if (reference - FIRST_KNOWN < reader->texts->len)
 		return reader->texts->pdata[reference - FIRST_KNOWN];
-	reader->columns[column].failed = true;
+	reader->failed = true;
 	return NULL;
-}
-
-int64_t ws_read_delta(ws_column_reader *reader, enum ws_block_column column)
-{
-	int64_t delta = ws_take_signed(&reader->columns[column]);
-	reader->previous[column] = ws_wrapping_add(reader->previous[column], delta);
-	return reader->previous[column];
 }
 
 double ws_read_value(ws_column_reader *reader)
 {
-	uint64_t coding = ws_take_unsigned(&reader->columns[WS_COLUMN_VALUE_CODING]);
+	uint64_t coding = ws_read_unsigned(reader, WS_COLUMN_VALUE_CODING);
 	if (coding == CODED_AS_BITS) {
 		uint64_t bits = ws_take_fixed(&reader->columns[WS_COLUMN_VALUE], sizeof(bits));
+		reader->failed |= reader->columns[WS_COLUMN_VALUE].failed;
 		double value;
 		memcpy(&value, &bits, sizeof(value));
 		return value;
@@ -215,7 +232,7 @@ double ws_read_value(ws_column_reader *reader)
 		reader->scale = (int)coding;
 		reader->previous[WS_COLUMN_VALUE] = 0;
 	} else if (coding != CODED_AS_DELTA || reader->scale < 0) {
-		reader->columns[WS_COLUMN_VALUE_CODING].failed = true;
+		reader->failed = true;
 		return NAN;
 	}
 	return unscale(ws_read_delta(reader, WS_COLUMN_VALUE), reader->scale);

@@ -20,10 +20,18 @@ enum ws_block_column {
 	WS_BLOCK_COLUMNS = WS_COLUMN_ARGUMENT + WS_EVENT_ARGUMENTS,
 };
 
+/** Not a GByteArray, which costs a call for each number: a block of events has 150,000. */
+struct ws_column_bytes {
+	uint8_t *start;
+	uint8_t *next;
+	uint8_t *end;
+};
+
 typedef struct ws_column_writer {
-	GByteArray *columns[WS_BLOCK_COLUMNS];
+	struct ws_column_bytes columns[WS_BLOCK_COLUMNS];
 	int64_t previous[WS_BLOCK_COLUMNS];
-	int scale; // Of the previous value; -1 if it had none.
+	size_t previous_references[WS_BLOCK_COLUMNS]; // Of the ids that are in @previous.
+	int scale;                                    // Of the previous value; -1 if it had none.
 	GHashTable *ids;
 	size_t id_count;
 	GHashTable *texts; // The keys are borrowed.
@@ -33,6 +41,22 @@ void ws_column_writer_init(ws_column_writer *writer);
 void ws_column_writer_clear(ws_column_writer *writer);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ws_column_writer, ws_column_writer_clear)
 
+/** Make room for @size more bytes. */
+void ws_column_grow(struct ws_column_bytes *bytes, size_t size);
+
+static inline void ws_write_unsigned(ws_column_writer *writer, enum ws_block_column column, uint64_t number)
+{
+	struct ws_column_bytes *bytes = &writer->columns[column];
+	if (bytes->end - bytes->next < WS_LONGEST_NUMBER)
+		ws_column_grow(bytes, WS_LONGEST_NUMBER);
+	bytes->next = ws_code_unsigned(bytes->next, number);
+}
+
+static inline void ws_write_signed(ws_column_writer *writer, enum ws_block_column column, int64_t number)
+{
+	ws_write_unsigned(writer, column, ws_zigzag(number));
+}
+
 /** Ids and texts are spelled out once in a block, and numbered after that. @text may be NULL. */
 void ws_write_id(ws_column_writer *writer, enum ws_block_column column, ws_id id);
 void ws_write_text(ws_column_writer *writer, enum ws_block_column column, const char *text);
@@ -41,7 +65,11 @@ void ws_write_text(ws_column_writer *writer, enum ws_block_column column, const 
 void ws_write_implied_id(ws_column_writer *writer, ws_id id);
 
 /** Write the difference from the column's previous number. */
-void ws_write_delta(ws_column_writer *writer, enum ws_block_column column, int64_t number);
+static inline void ws_write_delta(ws_column_writer *writer, enum ws_block_column column, int64_t number)
+{
+	ws_write_signed(writer, column, ws_wrapping_subtract(number, writer->previous[column]));
+	writer->previous[column] = number;
+}
 
 /** Write any double, bit for bit. With @continues, it is expected to lie close to the previous one. */
 void ws_write_value(ws_column_writer *writer, double value, bool continues);
@@ -52,6 +80,7 @@ GByteArray *ws_column_writer_join(const ws_column_writer *writer);
 typedef struct ws_column_reader {
 	struct ws_cursor columns[WS_BLOCK_COLUMNS];
 	int64_t previous[WS_BLOCK_COLUMNS];
+	bool failed; // Something read so far was malformed, and so is not to be used.
 	int scale;
 	GArray *ids;
 	GPtrArray *texts;
@@ -62,11 +91,29 @@ void ws_column_reader_init(ws_column_reader *reader, const uint8_t *joined, size
 void ws_column_reader_clear(ws_column_reader *reader);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ws_column_reader, ws_column_reader_clear)
 
-/** Whether anything read so far was malformed, and so not to be used. */
-bool ws_column_reader_failed(const ws_column_reader *reader);
+static inline uint64_t ws_read_unsigned(ws_column_reader *reader, enum ws_block_column column)
+{
+	struct ws_cursor *cursor = &reader->columns[column];
+	if (cursor->next < cursor->end && *cursor->next < 0x80)
+		return *cursor->next++;
+	uint64_t number = ws_take_unsigned(cursor);
+	reader->failed |= cursor->failed;
+	return number;
+}
+
+static inline int64_t ws_read_signed(ws_column_reader *reader, enum ws_block_column column)
+{
+	return ws_unzigzag(ws_read_unsigned(reader, column));
+}
 
 ws_id ws_read_id(ws_column_reader *reader, enum ws_block_column column);
 void ws_read_implied_id(ws_column_reader *reader, ws_id id);
 const char *ws_read_text(ws_column_reader *reader, enum ws_block_column column);
-int64_t ws_read_delta(ws_column_reader *reader, enum ws_block_column column);
+
+static inline int64_t ws_read_delta(ws_column_reader *reader, enum ws_block_column column)
+{
+	reader->previous[column] = ws_wrapping_add(reader->previous[column], ws_read_signed(reader, column));
+	return reader->previous[column];
+}
+
 double ws_read_value(ws_column_reader *reader);

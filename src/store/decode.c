@@ -14,7 +14,7 @@ struct decoder {
 
 static const char *read_name(struct decoder *decoder)
 {
-	uint64_t number = ws_take_unsigned(&decoder->reader->columns[WS_COLUMN_NAME]);
+	uint64_t number = ws_read_unsigned(decoder->reader, WS_COLUMN_NAME);
 	return number < decoder->names->len ? decoder->names->pdata[number] : NULL;
 }
 
@@ -24,7 +24,7 @@ static bool decode_anchor(struct decoder *decoder)
 	anchor.counter = ws_read_delta(decoder->reader, WS_COLUMN_COUNT);
 	anchor.monotonic = ws_read_delta(decoder->reader, WS_COLUMN_DURATION);
 	anchor.utc = ws_read_delta(decoder->reader, WS_COLUMN_START);
-	if (ws_column_reader_failed(decoder->reader))
+	if (decoder->reader->failed)
 		return false;
 	g_array_append_val(decoder->description->anchors, anchor);
 	return true;
@@ -34,8 +34,8 @@ static bool decode_metric(struct decoder *decoder)
 {
 	const char *name = ws_read_text(decoder->reader, WS_COLUMN_NAME);
 	const char *unit = ws_read_text(decoder->reader, WS_COLUMN_TEXT);
-	uint64_t kind = ws_take_unsigned(&decoder->reader->columns[WS_COLUMN_COUNT]);
-	if (!name || !unit || kind > WS_COUNTER || ws_column_reader_failed(decoder->reader))
+	uint64_t kind = ws_read_unsigned(decoder->reader, WS_COLUMN_COUNT);
+	if (!name || !unit || kind > WS_COUNTER || decoder->reader->failed)
 		return false;
 	ws_batch_metric(decoder->description, name, unit, kind);
 	return true;
@@ -49,7 +49,7 @@ static bool decode_resource(struct decoder *decoder)
 	ws_id target = ws_read_id(decoder->reader, WS_COLUMN_OTHER);
 	const char *type = ws_read_text(decoder->reader, WS_COLUMN_NAME);
 	const char *name = ws_read_text(decoder->reader, WS_COLUMN_TEXT);
-	if (!type || !name || ws_column_reader_failed(decoder->reader))
+	if (!type || !name || decoder->reader->failed)
 		return false;
 	ws_read_implied_id(decoder->reader,
 	                   ws_batch_instance(decoder->description, parent, type, name, target));
@@ -62,7 +62,7 @@ static bool decode_attribute(struct decoder *decoder)
 	ws_id link = ws_read_id(decoder->reader, WS_COLUMN_OTHER);
 	const char *key = ws_read_text(decoder->reader, WS_COLUMN_NAME);
 	const char *value = ws_read_text(decoder->reader, WS_COLUMN_TEXT);
-	if (!key || ws_column_reader_failed(decoder->reader))
+	if (!key || decoder->reader->failed)
 		return false;
 	if (link != WS_RUN)
 		ws_batch_link(decoder->description, resource, key, link);
@@ -73,7 +73,7 @@ static bool decode_attribute(struct decoder *decoder)
 
 static bool read_focus(struct decoder *decoder, struct ws_result *result)
 {
-	uint64_t size = ws_take_unsigned(&decoder->reader->columns[WS_COLUMN_COUNT]);
+	uint64_t size = ws_read_unsigned(decoder->reader, WS_COLUMN_COUNT);
 	const struct ws_cursor *others = &decoder->reader->columns[WS_COLUMN_OTHER];
 	if (size > (uint64_t)(others->end - others->next) + 1) // Each but the first takes a byte there.
 		return false;
@@ -98,7 +98,7 @@ static bool decode_result(struct decoder *decoder)
 	result.start = ws_read_delta(decoder->reader, WS_COLUMN_START);
 	result.end = ws_wrapping_add(result.start, ws_read_delta(decoder->reader, WS_COLUMN_DURATION));
 	result.value = ws_read_value(decoder->reader);
-	if (!result.metric || ws_column_reader_failed(decoder->reader))
+	if (!result.metric || decoder->reader->failed)
 		return false;
 	decoder->visitor->result(&result, decoder->visitor->data);
 	return true;
@@ -111,10 +111,11 @@ static bool decode_event(struct decoder *decoder)
 	event.thread = ws_read_id(decoder->reader, WS_COLUMN_OWNER);
 	event.resource = ws_read_id(decoder->reader, WS_COLUMN_OTHER);
 	event.start = ws_read_delta(decoder->reader, WS_COLUMN_START);
-	event.duration = ws_read_delta(decoder->reader, WS_COLUMN_DURATION);
+	event.duration = ws_read_signed(decoder->reader, WS_COLUMN_DURATION);
+	decoder->reader->previous[WS_COLUMN_START] = ws_wrapping_add(event.start, event.duration);
 	for (int i = 0; i < WS_EVENT_ARGUMENTS; i++)
 		event.arguments[i] = ws_read_delta(decoder->reader, WS_COLUMN_ARGUMENT + i);
-	if (!event.kind || ws_column_reader_failed(decoder->reader))
+	if (!event.kind || decoder->reader->failed)
 		return false;
 	decoder->visitor->event(&event, decoder->visitor->data);
 	return true;
@@ -127,7 +128,7 @@ static bool decode_point(struct decoder *decoder)
 	point.resource = ws_read_id(decoder->reader, WS_COLUMN_OWNER);
 	point.time = ws_read_delta(decoder->reader, WS_COLUMN_START);
 	point.value = ws_read_value(decoder->reader);
-	if (!point.metric || ws_column_reader_failed(decoder->reader))
+	if (!point.metric || decoder->reader->failed)
 		return false;
 	decoder->visitor->point(&point, decoder->visitor->data);
 	return true;

@@ -12,18 +12,23 @@ struct encoder {
 	struct ws_block block;
 	GByteArray *names;
 	GHashTable *name_numbers;
+	const char *previous_name;
+	guint previous_number;
 	const void *previous_row;
 };
 
 static void write_name(struct encoder *encoder, const char *name)
 {
-	void *number;
-	if (!g_hash_table_lookup_extended(encoder->name_numbers, name, NULL, &number)) {
+	void *number = GUINT_TO_POINTER(encoder->previous_number);
+	if (name != encoder->previous_name &&
+	    !g_hash_table_lookup_extended(encoder->name_numbers, name, NULL, &number)) {
 		number = GUINT_TO_POINTER(g_hash_table_size(encoder->name_numbers));
 		g_hash_table_insert(encoder->name_numbers, (char *)name, number);
 		ws_put_string(encoder->names, name);
 	}
-	ws_put_unsigned(encoder->writer->columns[WS_COLUMN_NAME], GPOINTER_TO_UINT(number));
+	encoder->previous_name = name;
+	encoder->previous_number = GPOINTER_TO_UINT(number);
+	ws_write_unsigned(encoder->writer, WS_COLUMN_NAME, encoder->previous_number);
 }
 
 static void cover(struct encoder *encoder, int64_t start, int64_t end)
@@ -53,7 +58,7 @@ static void encode_metric(struct encoder *encoder, const void *row)
 	const struct ws_metric *metric = row;
 	ws_write_text(encoder->writer, WS_COLUMN_NAME, metric->name);
 	ws_write_text(encoder->writer, WS_COLUMN_TEXT, metric->unit);
-	ws_put_unsigned(encoder->writer->columns[WS_COLUMN_COUNT], metric->kind);
+	ws_write_unsigned(encoder->writer, WS_COLUMN_COUNT, metric->kind);
 }
 
 static void encode_resource(struct encoder *encoder, const void *row)
@@ -80,7 +85,7 @@ static void encode_result(struct encoder *encoder, const void *row)
 	const struct ws_result *result = row;
 	write_name(encoder, result->metric);
 	ws_write_text(encoder->writer, WS_COLUMN_TEXT, result->tool);
-	ws_put_unsigned(encoder->writer->columns[WS_COLUMN_COUNT], result->focus_size);
+	ws_write_unsigned(encoder->writer, WS_COLUMN_COUNT, result->focus_size);
 	for (size_t i = 0; i < result->focus_size; i++)
 		ws_write_id(encoder->writer, i == 0 ? WS_COLUMN_OWNER : WS_COLUMN_OTHER, result->focus[i]);
 
@@ -100,7 +105,15 @@ static void encode_event(struct encoder *encoder, const void *row)
 	write_name(encoder, event->kind);
 	ws_write_id(encoder->writer, WS_COLUMN_OWNER, event->thread);
 	ws_write_id(encoder->writer, WS_COLUMN_OTHER, event->resource);
-	write_interval(encoder, event->start, event->duration);
+
+	// From the end of the one before, so that no duration has to be written twice.
+	int64_t start = ws_wrapping_add(event->start, encoder->to_utc);
+	int64_t end = ws_wrapping_add(start, event->duration);
+	ws_write_delta(encoder->writer, WS_COLUMN_START, start);
+	ws_write_signed(encoder->writer, WS_COLUMN_DURATION, event->duration);
+	encoder->writer->previous[WS_COLUMN_START] = end;
+	cover(encoder, start, end);
+
 	for (int i = 0; i < WS_EVENT_ARGUMENTS; i++)
 		ws_write_delta(encoder->writer, WS_COLUMN_ARGUMENT + i, event->arguments[i]);
 }
@@ -168,25 +181,46 @@ static GArray *rows_of(const ws_batch *batch, const struct row_coding *coding)
 	return G_STRUCT_MEMBER(GArray *, batch, coding->array);
 }
 
+static GPtrArray *group_for(const char *name, GPtrArray *groups, GHashTable *by_family)
+{
+	GPtrArray *group = g_hash_table_lookup(by_family, name);
+	if (!group) {
+		group = g_ptr_array_new();
+		g_ptr_array_add(groups, group);
+		g_hash_table_insert(by_family, (char *)name, group);
+	}
+	return group;
+}
+
+static guint hash_family(const void *name)
+{
+	guint hash = 0;
+	for (const char *next = name; *next && *next != '.'; next++)
+		hash = hash * 33 + (guchar)*next;
+	return hash;
+}
+
+static gboolean is_same_family(const void *left, const void *right)
+{
+	size_t length = strcspn(left, ".");
+	return length == strcspn(right, ".") && memcmp(left, right, length) == 0;
+}
+
 /** Rows whose names agree up to the first dot are read together, so they share blocks and others don't. */
 static GPtrArray *group_rows(GArray *rows, const struct row_coding *coding)
 {
 	GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-	g_autoptr(GHashTable) by_family = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	g_autoptr(GString) family = g_string_new(NULL);
+	g_autoptr(GHashTable) by_family = g_hash_table_new(hash_family, is_same_family);
 	size_t row_size = g_array_get_element_size(rows);
 
+	const char *previous_name = NULL;
+	GPtrArray *group = NULL;
 	for (guint i = 0; i < rows->len; i++) {
 		void *row = rows->data + i * row_size;
 		const char *name = coding->name ? coding->name(row) : "";
-		g_string_truncate(family, 0);
-		g_string_append_len(family, name, (gssize)strcspn(name, "."));
-		GPtrArray *group = g_hash_table_lookup(by_family, family->str);
-		if (!group) {
-			group = g_ptr_array_new();
-			g_ptr_array_add(groups, group);
-			g_hash_table_insert(by_family, g_strdup(family->str), group);
-		}
+		if (name != previous_name)
+			group = group_for(name, groups, by_family);
+		previous_name = name;
 		g_ptr_array_add(group, row);
 	}
 	for (guint i = 0; coding->order && i < groups->len; i++)

@@ -173,12 +173,17 @@ ws_run *ws_store_load_key(ws_store *store, const char *key, GError **error)
 	return load_folder(store, path, ws_folder_number(path), WS_SAVE_CACHE, error);
 }
 
-int64_t ws_store_delivered_bytes(const ws_store *store, const char *key)
+// A bundle's name is its recorder's, and then its number.
+guint ws_store_count_recorders(const ws_store *store, const char *key)
 {
 	g_autofree char *name = ws_layout_name(key);
 	g_autofree char *path = ws_layout_run(store->path, name);
 	g_autoptr(ws_folder) folder = ws_folder_list(path, NULL);
-	return folder ? folder->size : 0;
+	guint count = 0;
+	for (guint i = 0; folder && i < folder->bundles->len; i++)
+		count += g_str_has_suffix(g_array_index(folder->bundles, struct ws_folder_file, i).name,
+		                          ".000000" WS_BUNDLE_SUFFIX);
+	return count;
 }
 
 ws_table *ws_store_list(ws_store *store, const char *const *conditions, GError **error)

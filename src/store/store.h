@@ -44,8 +44,8 @@ ws_run *ws_store_load(ws_store *store, const char *reference, GError **error);
  */
 ws_run *ws_store_load_key(ws_store *store, const char *key, GError **error);
 
-/** The bytes of the bundles delivered with @key so far, without reading any. */
-int64_t ws_store_delivered_bytes(const ws_store *store, const char *key);
+/** How many recorders have delivered with @key so far. It reads no bundle. */
+guint ws_store_count_recorders(const ws_store *store, const char *key);
 
 /** The runs that meet all @conditions ("KEY OP VALUE", ending with NULL; may be NULL), the newest first. */
 ws_table *ws_store_list(ws_store *store, const char *const *conditions, GError **error);

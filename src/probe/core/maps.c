@@ -58,6 +58,7 @@ static void copy_maps(long file)
 			commit_lines(record, lines.kept);
 			return;
 		}
+		ws_spool_count_other(WS_IO_READ, length);
 		lines.filled += length;
 		keep_executable(&lines);
 		if (room - lines.kept >= LONGEST_LINE)

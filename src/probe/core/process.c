@@ -17,16 +17,20 @@
 #include "probe/core/sys.h"
 #include "probe/core/threads.h"
 #include "probe/core/timer.h"
+#include "probe/io/state.h"
+#include "probe/io/wrap.h"
 #include "spool/secret_words.h"
 
 #define PROGRAM_TEXT 3900 // With its headers, one page.
 
+static _Atomic bool tried_opening;
 static atomic_flag tried = ATOMIC_FLAG_INIT;
 static WS_THREAD_LOCAL int forking_pid;
 
 static void before_fork(void)
 {
 	forking_pid = (int)ws_syscall(SYS_getpid);
+	ws_io_before_fork();
 }
 
 // A new process has hardly blocked yet, so its life so far is what the kernel has counted for it.
@@ -41,23 +45,35 @@ static void after_fork_in_child(void)
 {
 	int saved_errno = errno;
 	ws_maps_forget();
-	if (ws_spool_open(true, estimate_birth(), forking_pid))
+	if (ws_spool_open(true, estimate_birth(), forking_pid)) {
 		ws_threads_adopt_first();
+		ws_io_start();
+	}
+	errno = saved_errno;
+}
+
+void ws_process_open(void)
+{
+	// Before libc has started, there is no environment to find the spool by.
+	if (tried_opening || !environ || atomic_exchange(&tried_opening, true))
+		return;
+	int saved_errno = errno;
+	if (ws_spool_join() && ws_spool_open(false, estimate_birth(), (int)ws_syscall(SYS_getppid)))
+		ws_io_start();
 	errno = saved_errno;
 }
 
 void ws_process_start(void)
 {
-	if (atomic_flag_test_and_set(&tried))
+	ws_process_open();
+	if (!ws_spool_header() || atomic_flag_test_and_set(&tried))
 		return;
 
 	int saved_errno = errno;
-	int parent = (int)ws_syscall(SYS_getppid);
-	if (ws_spool_join() && ws_spool_open(false, estimate_birth(), parent)) {
-		ws_timer_install();
-		ws_threads_start();
-		pthread_atfork(before_fork, NULL, after_fork_in_child);
-	}
+	ws_timer_install();
+	ws_threads_start();
+	ws_io_start_fully();
+	pthread_atfork(before_fork, NULL, after_fork_in_child);
 	errno = saved_errno;
 }
 
@@ -143,8 +159,9 @@ static void publish_program(char **argv)
 __attribute__((constructor)) static void construct(int argc, char **argv)
 {
 	ws_real_find_all();
+	ws_wrap_find_all();
 	if (ws_launchers_is_wrapper(argc, argv)) {
-		atomic_flag_test_and_set(&tried);
+		tried_opening = true;
 		return;
 	}
 	ws_launchers_hand_over(argc, argv);

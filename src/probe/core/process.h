@@ -3,3 +3,6 @@
 
 /** Start the probe if that hasn't been tried. Other libraries' constructors may run before its own. */
 void ws_process_start(void);
+
+/** Only the first part of that: get a file in the spool. It allocates nothing and needs no loader. */
+void ws_process_open(void);

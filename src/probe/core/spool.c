@@ -16,15 +16,18 @@
 
 #define FOLDER_LENGTH 512
 #define PATH_LENGTH (FOLDER_LENGTH + 64)
-#define MOST_PAGES                                                                                           \
-	((WS_SPOOL_CELLS_OFFSET + (size_t)WS_SPOOL_MOST_CELLS * WS_SPOOL_CELL_SIZE) / WS_SPOOL_PAGE)
+#define SEGMENT_SIZE ((size_t)WS_IO_SEGMENT_CHUNKS * WS_IO_CHUNK_SIZE)
+#define SEGMENTS (WS_IO_MOST_CHUNKS / WS_IO_SEGMENT_CHUNKS)
+#define FEW_SEGMENTS 16 // The recorder maps them all, under the job's limit.
+#define LARGEST_FILE                                                                                         \
+	(WS_SPOOL_CELLS_OFFSET + (size_t)WS_SPOOL_MOST_CELLS * WS_SPOOL_CELL_SIZE + SEGMENTS * SEGMENT_SIZE)
 
-// The kernel zeroes this in every child, also one made by a bare clone(), so none writes to its parent's
-// file.
+// A child starts with it zeroed, so none writes to its parent's file.
 struct own {
 	struct ws_spool_header *header;
 	_Atomic uint32_t next_slot;
-	_Atomic uint8_t reserved_pages[MOST_PAGES];
+	char *_Atomic segments[SEGMENTS]; // The first is mapped with the header.
+	_Atomic uint8_t reserved_pages[LARGEST_FILE / WS_SPOOL_PAGE];
 };
 
 static struct own *own;
@@ -44,11 +47,11 @@ static struct ws_spool_node *map_node_file(void)
 	return mapped;
 }
 
-static bool shares_pid_namespace(void)
+static uint64_t inode_of(const char *path)
 {
 	struct stat status = { 0 };
-	ws_syscall(SYS_newfstatat, AT_FDCWD, "/proc/self/ns/pid", &status, 0);
-	return status.st_ino == node->pid_namespace;
+	ws_syscall(SYS_newfstatat, AT_FDCWD, path, &status, 0);
+	return status.st_ino;
 }
 
 static bool shares_host(void)
@@ -60,6 +63,8 @@ static bool shares_host(void)
 
 bool ws_spool_join(void)
 {
+	if (own)
+		return true;
 	const char *path = getenv(WS_SPOOL_VARIABLE);
 	if (!path || strlen(path) >= sizeof(folder))
 		return false;
@@ -69,11 +74,8 @@ bool ws_spool_join(void)
 		return false;
 	without_perf = getenv(WS_NO_PERF_VARIABLE) != NULL;
 
-	struct own *mapped = ws_sys_map(sizeof(*mapped), MAP_PRIVATE | MAP_ANONYMOUS, -1);
-	if (!mapped || ws_syscall(SYS_madvise, mapped, sizeof(*mapped), MADV_WIPEONFORK) < 0)
-		return false;
-	own = mapped;
-	return true;
+	own = ws_sys_map_unforked(sizeof(*own));
+	return own != NULL;
 }
 
 struct ws_spool_node *ws_spool_node(void)
@@ -93,11 +95,11 @@ struct ws_spool_header *ws_spool_header(void)
 
 // Give a page of the sparse file its memory. A store to it would raise SIGBUS on a full file system; a system
 // call that writes to it fails instead. Adding 0 to a futex is such a write, and changes nothing.
-static bool reserve_page(struct ws_spool_header *header, size_t page)
+static bool reserve_page(struct ws_spool_header *header, char *address, size_t page, int64_t floor)
 {
 	if (own->reserved_pages[page])
 		return true;
-	if (node->budget < WS_SPOOL_PAGE)
+	if (node->budget < floor + WS_SPOOL_PAGE)
 		return false;
 
 	enum {
@@ -105,7 +107,6 @@ static bool reserve_page(struct ws_spool_header *header, size_t page)
 		ADD_ZERO = 1 << 28,
 	};
 	uint32_t unused = 0;
-	char *address = (char *)header + page * WS_SPOOL_PAGE;
 	if (ws_syscall(SYS_futex, &unused, WAKE_OP_PRIVATE, 0, 0, address, ADD_ZERO) < 0)
 		return false;
 	if (!atomic_exchange(&own->reserved_pages[page], 1)) {
@@ -115,14 +116,51 @@ static bool reserve_page(struct ws_spool_header *header, size_t page)
 	return true;
 }
 
-static bool reserve(struct ws_spool_header *header, const void *start, size_t size)
+// The file is closed and has no name by now, but mremap() can map more of it from a page that is mapped.
+static char *map_segment(size_t segment)
 {
-	size_t offset = (const char *)start - (const char *)header;
+	char *mapped = own->segments[segment];
+	char *earlier = mapped || segment == 0 ? NULL : map_segment(segment - 1);
+	if (!earlier)
+		return mapped;
+	long address = ws_syscall(SYS_mremap, earlier + SEGMENT_SIZE - WS_SPOOL_PAGE, 0,
+	                          WS_SPOOL_PAGE + SEGMENT_SIZE, MREMAP_MAYMOVE);
+	if (address < 0)
+		return NULL;
+	if (!atomic_compare_exchange_strong(&own->segments[segment], &mapped,
+	                                    (char *)address + WS_SPOOL_PAGE))
+		ws_syscall(SYS_munmap, address, WS_SPOOL_PAGE + SEGMENT_SIZE);
+	return own->segments[segment];
+}
+
+void *ws_spool_at(size_t offset)
+{
+	size_t chunks_offset = ws_spool_size(own->header->cells);
+	if (offset < chunks_offset)
+		return (char *)own->header + offset;
+	char *segment = map_segment((offset - chunks_offset) / SEGMENT_SIZE);
+	return segment ? segment + (offset - chunks_offset) % SEGMENT_SIZE : NULL;
+}
+
+bool ws_spool_reserve(size_t offset, size_t size, int64_t floor)
+{
 	for (size_t page = offset / WS_SPOOL_PAGE; page <= (offset + size - 1) / WS_SPOOL_PAGE; page++) {
-		if (!reserve_page(header, page))
+		char *address = ws_spool_at(page * WS_SPOOL_PAGE);
+		if (!address || !reserve_page(own->header, address, page, floor))
 			return false;
 	}
 	return true;
+}
+
+static bool reserve(struct ws_spool_header *header, const void *start, size_t size)
+{
+	return ws_spool_reserve((const char *)start - (const char *)header, size, 0);
+}
+
+void ws_spool_count_other(enum ws_io_op op, int64_t bytes)
+{
+	if (bytes > 0 && ws_spool_header())
+		own->header->io.other_bytes[op] += bytes;
 }
 
 static rlim_t limit_of(int resource)
@@ -132,20 +170,31 @@ static rlim_t limit_of(int resource)
 	return limit.rlim_cur;
 }
 
-static struct ws_spool_header *create_file(const char *path, uint64_t size)
+static size_t count_segments(uint64_t chunks_offset)
+{
+	rlim_t largest = limit_of(RLIMIT_FSIZE);
+	if (!node->io.is_on || largest < chunks_offset)
+		return 0;
+	size_t wanted = limit_of(RLIMIT_AS) == RLIM_INFINITY ? SEGMENTS : FEW_SEGMENTS;
+	size_t allowed = (largest - chunks_offset) / SEGMENT_SIZE;
+	return wanted < allowed ? wanted : allowed;
+}
+
+// Maps the first @size bytes.
+static struct ws_spool_header *create_file(const char *path, uint64_t size, uint64_t whole_size)
 {
 	// Past this limit ftruncate() would raise SIGXFSZ.
-	if (limit_of(RLIMIT_FSIZE) < size)
+	if (limit_of(RLIMIT_FSIZE) < whole_size)
 		return NULL;
 	long file = ws_syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (file < 0)
 		return NULL;
 	ws_syscall(SYS_fchmod, file, 0600); // Whatever the job's umask.
-	bool sized = ws_syscall(SYS_ftruncate, file, size) == 0;
+	bool sized = ws_syscall(SYS_ftruncate, file, whole_size) == 0;
 	struct ws_spool_header *header = sized ? ws_sys_map(size, MAP_SHARED, (int)file) : NULL;
 	ws_syscall(SYS_close, file);
 
-	if (header && reserve_page(header, 0)) {
+	if (header && reserve_page(header, (char *)header, 0, 0)) {
 		ws_syscall(SYS_madvise, header, size, MADV_DONTFORK);
 		ws_syscall(SYS_madvise, header, size, MADV_DONTDUMP);
 		return header;
@@ -158,7 +207,7 @@ static struct ws_spool_header *create_file(const char *path, uint64_t size)
 
 bool ws_spool_open(bool forked, int64_t birth, int parent)
 {
-	if (!own || !shares_pid_namespace())
+	if (!own || inode_of("/proc/self/ns/pid") != node->pid_namespace)
 		return false;
 
 	int pid = (int)ws_syscall(SYS_getpid);
@@ -168,9 +217,13 @@ bool ws_spool_open(bool forked, int64_t birth, int parent)
 	end = stpcpy(ws_sys_put_number(end, pid), ".");
 	ws_sys_put_number(end, start);
 
-	bool roomy = without_perf && node->period && limit_of(RLIMIT_AS) == RLIM_INFINITY;
-	uint32_t cells = roomy ? WS_SPOOL_MOST_CELLS : FEW_CELLS;
-	struct ws_spool_header *header = create_file(path, ws_spool_size(cells));
+	bool takes_stacks = (without_perf && node->period) || node->io.with_paths;
+	uint32_t cells =
+	        takes_stacks && limit_of(RLIMIT_AS) == RLIM_INFINITY ? WS_SPOOL_MOST_CELLS : FEW_CELLS;
+	uint64_t size = ws_spool_size(cells);
+	size_t segments = count_segments(size);
+	struct ws_spool_header *header =
+	        create_file(path, size + (segments ? SEGMENT_SIZE : 0), size + segments * SEGMENT_SIZE);
 	if (!header) {
 		node->dropped++;
 		return false;
@@ -179,14 +232,17 @@ bool ws_spool_open(bool forked, int64_t birth, int parent)
 	header->parent = parent;
 	header->birth = birth;
 	header->start = start;
+	header->mount_namespace = inode_of("/proc/self/ns/mnt");
 	header->forked = forked;
 	header->cells = cells;
+	header->io.chunks = segments * WS_IO_SEGMENT_CHUNKS;
+	own->segments[0] = segments ? (char *)header + size : NULL;
 	header->magic = WS_SPOOL_MAGIC;
 	own->header = header;
 	return true;
 }
 
-static void raise_mark(_Atomic uint32_t *mark, uint32_t value)
+void ws_spool_raise_mark(_Atomic uint32_t *mark, uint32_t value)
 {
 	uint32_t seen = *mark;
 	while (seen < value && !atomic_compare_exchange_weak(mark, &seen, value))
@@ -220,7 +276,7 @@ static int find_slot(struct ws_spool_header *header)
 		if (!reserve(header, ws_spool_slot(header, index),
 		             (end - index) * sizeof(struct ws_spool_slot)))
 			break;
-		raise_mark(&header->slots_used, end);
+		ws_spool_raise_mark(&header->slots_used, end);
 		if (try_slot(header, index))
 			return (int)index;
 	}
@@ -262,7 +318,7 @@ struct ws_record *ws_spool_begin(enum ws_record_type type, uint32_t size)
 			header->cell_states[index] = WS_CELL_FREE;
 			break;
 		}
-		raise_mark(&header->cells_used, index + 1);
+		ws_spool_raise_mark(&header->cells_used, index + 1);
 		*record = (struct ws_record){
 			.type = type,
 			.size = size,

@@ -29,3 +29,15 @@ struct ws_record *ws_spool_begin(enum ws_record_type type, uint32_t size);
 
 /** Hand @record to the recorder. */
 void ws_spool_commit(struct ws_record *record);
+
+/** Where @offset of this process's file is mapped, or NULL. Chunks are mapped when they are first asked for.
+ */
+void *ws_spool_at(size_t offset);
+
+/** Give part of the file its memory, if that leaves @floor of the node's budget. It must not span chunks. */
+bool ws_spool_reserve(size_t offset, size_t size, int64_t floor);
+
+void ws_spool_raise_mark(_Atomic uint32_t *mark, uint32_t value);
+
+/** Note that @bytes, if positive, were read or written and are of no file. */
+void ws_spool_count_other(enum ws_io_op op, int64_t bytes);

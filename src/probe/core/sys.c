@@ -3,10 +3,18 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include "probe/core/spool.h"
+
 void *ws_sys_map(size_t size, int flags, int descriptor)
 {
 	long address = ws_syscall(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE, flags, descriptor, 0);
 	return address < 0 ? NULL : (void *)address;
+}
+
+void *ws_sys_map_unforked(size_t size)
+{
+	void *memory = ws_sys_map(size, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+	return memory && ws_syscall(SYS_madvise, memory, size, MADV_WIPEONFORK) == 0 ? memory : NULL;
 }
 
 int64_t ws_sys_clock(clockid_t clock)
@@ -36,6 +44,7 @@ void ws_sys_read_file(const char *path, char *text, size_t size)
 	long length = ws_syscall(SYS_read, file, text, size - 1);
 	ws_syscall(SYS_close, file);
 	text[length > 0 ? length : 0] = '\0';
+	ws_spool_count_other(WS_IO_READ, length);
 }
 
 char *ws_sys_put_number(char *text, uint64_t number)

@@ -23,6 +23,9 @@ long ws_syscall6(long number, long a, long b, long c, long d, long e, long f);
 /** mmap(), with NULL for failure. */
 void *ws_sys_map(size_t size, int flags, int descriptor);
 
+/** Zeroed memory, which the kernel zeroes again in every child, also one made by a bare clone(); or NULL. */
+void *ws_sys_map_unforked(size_t size);
+
 /** @clock in nanoseconds, or -1. */
 int64_t ws_sys_clock(clockid_t clock);
 

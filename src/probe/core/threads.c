@@ -12,6 +12,7 @@
 #include "probe/core/real.h"
 #include "probe/core/signals.h"
 #include "probe/core/spool.h"
+#include "probe/core/stack.h"
 #include "probe/core/sys.h"
 #include "probe/core/timer.h"
 
@@ -120,7 +121,7 @@ void ws_threads_start(void)
 	ws_syscall(SYS_prlimit64, 0, RLIMIT_STACK, NULL, &limit);
 	uintptr_t size = limit.rlim_cur < MOST_STACK ? limit.rlim_cur : MOST_STACK;
 	uintptr_t top = (uintptr_t)getauxval(AT_RANDOM);
-	ws_timer_set_stack(top - size, top);
+	ws_stack_set(top - size, top);
 	ws_threads_adopt_first();
 }
 
@@ -130,7 +131,7 @@ static void enter_thread(struct ws_spool_slot *slot)
 	uintptr_t top = (uintptr_t)pthread_self();
 	uintptr_t here = (uintptr_t)__builtin_frame_address(0);
 	if (top > here && top - here < slot->stack_size)
-		ws_timer_set_stack(top - slot->stack_size + WS_SPOOL_PAGE, top);
+		ws_stack_set(top - slot->stack_size + WS_SPOOL_PAGE, top);
 	ws_signals_inherit(slot->blocks_signal);
 	begin_thread(slot);
 }

@@ -5,9 +5,9 @@
 #include <sys/mman.h>
 
 #include "probe/core/arch.h"
-#include "probe/core/maps.h"
 #include "probe/core/signals.h"
 #include "probe/core/spool.h"
+#include "probe/core/stack.h"
 #include "probe/core/sys.h"
 #include "probe/core/threads.h"
 
@@ -17,8 +17,6 @@
 static bool installed;
 static _Atomic bool yielded; // Its address also marks our timers' signals.
 
-static WS_THREAD_LOCAL uintptr_t stack_bottom;
-static WS_THREAD_LOCAL uintptr_t stack_top;
 static WS_THREAD_LOCAL char *signal_stack;
 static WS_THREAD_LOCAL int64_t user_ticks;
 static WS_THREAD_LOCAL int64_t kernel_ticks;
@@ -42,23 +40,6 @@ static void arm(struct ws_spool_slot *slot)
 		ws_syscall(SYS_timer_settime, timer - 1, 0, &setting, NULL);
 }
 
-static size_t readable_above(uintptr_t pointer)
-{
-	// On a stack that isn't the thread's own, such as a coroutine's, nothing is known to be there.
-	if (pointer < stack_bottom || pointer >= stack_top)
-		return 0;
-	return stack_top - pointer < WS_STACK_COPY ? stack_top - pointer : WS_STACK_COPY;
-}
-
-// Not by memcpy(), which a sanitizer in the job replaces with one that objects to reading whole stacks.
-static void copy_stack(char *copy, uintptr_t pointer, size_t size)
-{
-	const volatile uint64_t *from = (const volatile uint64_t *)pointer;
-	uint64_t *to = (uint64_t *)copy;
-	for (size_t i = 0; i < size / sizeof(*to); i++)
-		to[i] = from[i];
-}
-
 // The signal waits for the return to user mode, so the registers alone don't show where the time went.
 static bool was_in_kernel(const ucontext_t *context)
 {
@@ -72,16 +53,11 @@ static bool was_in_kernel(const ucontext_t *context)
 
 static void take_sample(struct ws_spool_slot *slot, const ucontext_t *context)
 {
-	ws_maps_cover_sample();
-	uintptr_t pointer = ws_arch_stack_pointer(context);
-	size_t size = readable_above(pointer);
-	struct ws_record *record = ws_spool_begin(WS_RECORD_SAMPLE, sizeof(struct ws_record_sample) + size);
+	struct ws_record *record = ws_stack_copy(WS_RECORD_SAMPLE, context);
 	if (!record)
 		return;
 	struct ws_record_sample *sample = (void *)record->body;
 	record->tid = slot->tid;
-	ws_arch_copy_registers(context, sample);
-	copy_stack(sample->stack, pointer, size);
 	sample->in_kernel = was_in_kernel(context);
 	sample->cpu = ws_sys_thread_clock(0, WS_EXACT_CPU);
 	ws_spool_commit(record);
@@ -112,12 +88,6 @@ void ws_timer_install(void)
 {
 	installed = ws_spool_is_without_perf() && ws_spool_node()->period && !is_debugged() &&
 	            ws_signals_take(handle_signal);
-}
-
-void ws_timer_set_stack(uintptr_t bottom, uintptr_t top)
-{
-	stack_bottom = bottom;
-	stack_top = top;
 }
 
 static bool ensure_signal_stack(void)

@@ -6,9 +6,6 @@
 /** Take the signal, if the recorder asked for this sampler. */
 void ws_timer_install(void);
 
-/** Say where the calling thread's stack is, so that copies of it stay inside it. */
-void ws_timer_set_stack(uintptr_t bottom, uintptr_t top);
-
 /** Start and stop sampling the calling thread, whose slot is @slot. */
 void ws_timer_start(struct ws_spool_slot *slot);
 void ws_timer_stop(struct ws_spool_slot *slot);

@@ -1,0 +1,105 @@
+#include "probe/io/wrap.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <gnu/libc-version.h>
+#include <string.h>
+
+#include "probe/core/arch.h"
+
+// From this version on, a dlsym() that succeeds allocates nothing.
+#define THRIFTY_GLIBC 34
+
+extern struct ws_wrapped first_wrapped[] __asm__("__start_ws_wrapped") __attribute__((visibility("hidden")));
+extern struct ws_wrapped end_of_wrapped[] __asm__("__stop_ws_wrapped") __attribute__((visibility("hidden")));
+
+static bool may_allocate;
+
+static long with_errno(long result)
+{
+	if (result >= 0 || result < -4095)
+		return result;
+	errno = (int)-result;
+	return -1;
+}
+
+static long absent(void)
+{
+	return with_errno(-ENOSYS);
+}
+
+static long bare_mmap(void *address, size_t size, int protection, int flags, int descriptor, long offset)
+{
+	return with_errno(ws_syscall(SYS_mmap, address, size, protection, flags, descriptor, offset));
+}
+
+static long bare_open(const char *path, int flags, unsigned mode)
+{
+	return with_errno(ws_syscall(SYS_open, path, flags, mode));
+}
+
+static long bare_read(int descriptor, void *buffer, size_t size)
+{
+	return with_errno(ws_syscall(SYS_read, descriptor, buffer, size));
+}
+
+static long bare_close(int descriptor)
+{
+	return with_errno(ws_syscall(SYS_close, descriptor));
+}
+
+static long bare_access(const char *path, int mode)
+{
+	return with_errno(ws_syscall(SYS_access, path, mode));
+}
+
+// What allocators call while they start, when an old dlsym() would call them back.
+static const struct {
+	const char *name;
+	void *function;
+} bare_calls[] = {
+	{ "mmap", bare_mmap }, { "mmap64", bare_mmap }, { "open", bare_open },     { "open64", bare_open },
+	{ "read", bare_read }, { "close", bare_close }, { "access", bare_access },
+};
+
+static long glibc_version(void)
+{
+	const char *minor = gnu_get_libc_version() + strlen("2.");
+	return ws_sys_take_number(&minor);
+}
+
+static void *look_up(const char *name)
+{
+	// What older programs call for stat() is hidden from dlsym() in some versions.
+	if (strstr(name, "xstat"))
+		return dlvsym(RTLD_NEXT, name, strstr(name, "xstatat") ? "GLIBC_2.4" : "GLIBC_2.2.5");
+	return dlsym(RTLD_NEXT, name);
+}
+
+void *ws_wrap_find(struct ws_wrapped *wrapped)
+{
+	bool is_risky = !may_allocate && glibc_version() < THRIFTY_GLIBC;
+	for (size_t i = 0; is_risky && i < sizeof(bare_calls) / sizeof(*bare_calls); i++) {
+		if (strcmp(wrapped->name, bare_calls[i].name) == 0)
+			return bare_calls[i].function;
+	}
+	int saved_errno = errno;
+	void *address = look_up(wrapped->name);
+	if (!address) {
+		dlerror(); // The message would be left for the program.
+		address = absent;
+	}
+	errno = saved_errno;
+	wrapped->address = address;
+	return address;
+}
+
+void ws_wrap_find_all(void)
+{
+	may_allocate = true;
+	long version = glibc_version();
+	for (struct ws_wrapped *wrapped = first_wrapped; wrapped < end_of_wrapped; wrapped++) {
+		if (!wrapped->address && wrapped->since <= version)
+			ws_wrap_find(wrapped);
+	}
+}
