@@ -94,7 +94,7 @@ void ws_io_tally_add_sum(struct ws_io_tally *tally, enum ws_io_op op, const stru
 	counters[WS_IO_METAS] += sum->calls;
 	counters[WS_IO_META_TIME] += sum->time;
 	if (op == WS_IO_OPEN)
-		counters[WS_IO_OPENS] += sum->calls;
+		counters[WS_IO_OPENS] += sum->calls - sum->errors;
 	if (op == WS_IO_MMAP)
 		counters[WS_IO_MAPPED_BYTES] += sum->bytes;
 	if (op == WS_IO_SYNC) {

@@ -21,7 +21,7 @@ enum ws_io_counter {
 	WS_IO_WRITE_TIME,
 	WS_IO_METAS, // All calls but reads and writes, the opens and syncs too.
 	WS_IO_META_TIME,
-	WS_IO_OPENS,
+	WS_IO_OPENS, // Only those that succeeded.
 	WS_IO_SYNCS,
 	WS_IO_SYNC_TIME,
 	WS_IO_ERRORS,

@@ -164,9 +164,8 @@ static bool refresh_maps(struct ws_probe_file *file, struct ws_tasks *tasks, str
 		return false;
 	file->maps_read = now;
 	g_autofree char *text = ws_procfs_contents(process->pid, "maps", NULL);
-	g_autofree char *own_file =
-	        g_strdup_printf(WS_SPOOL_PROCESS_PREFIX "%d.%" G_GINT64_FORMAT, file->pid, file->start);
-	if (!text || !strstr(text, own_file) || file->header->epoch != file->epoch)
+	if (!text || process->probe_since != file->start || !ws_process_maps_probe(process, text) ||
+	    file->header->epoch != file->epoch)
 		return false;
 	ws_tasks_map_text(tasks, process, text, now);
 	return true;

@@ -1,6 +1,7 @@
 #include "record/tasks.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "model/names.h"
@@ -221,6 +222,13 @@ void ws_process_identify(struct ws_tasks *tasks, struct ws_process *process,
 bool ws_process_has_probe(const struct ws_process *process)
 {
 	return process->probe_since && process->probe_since >= process->executed;
+}
+
+bool ws_process_maps_probe(const struct ws_process *process, const char *maps)
+{
+	g_autofree char *name =
+	        g_strdup_printf(WS_SPOOL_PROCESS_PREFIX "%d.%" PRId64, process->pid, process->probe_since);
+	return strstr(maps, name) != NULL;
 }
 
 void ws_tasks_add_sample(struct ws_tasks *tasks, struct ws_thread *thread, const struct ws_stack *stack,

@@ -162,6 +162,9 @@ void ws_process_identify(struct ws_tasks *tasks, struct ws_process *process,
 
 bool ws_process_has_probe(const struct ws_process *process);
 
+/** Whether @maps, the text of /proc/PID/maps, still has the spool file of @process's latest probe. */
+bool ws_process_maps_probe(const struct ws_process *process, const char *maps);
+
 /** Whether perf events tell of the birth and end of @process's threads and children. */
 static inline bool ws_process_is_traced(const struct ws_process *process)
 {

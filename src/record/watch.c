@@ -328,11 +328,25 @@ static void revive_if_running(struct ws_process *process, int64_t now)
 	ws_process_executed(process, now);
 }
 
+static bool keeps_probe(const struct ws_process *process)
+{
+	g_autofree char *maps =
+	        ws_process_has_probe(process) ? ws_procfs_contents(process->pid, "maps", NULL) : NULL;
+	return maps && ws_process_maps_probe(process, maps);
+}
+
 static void notice_new_program(struct ws_process *process, int64_t now)
 {
 	g_autofree char *program = ws_procfs_program(process->pid);
-	if (program && !(process->program && g_str_has_prefix(program, process->program)))
+	if (!program || (process->program && g_str_has_prefix(program, process->program)))
+		return;
+	if (!keeps_probe(process)) {
 		ws_process_executed(process, now);
+		return;
+	}
+	// Its file has been renamed, or its probe has not said yet what it is.
+	g_free(process->program);
+	process->program = g_steal_pointer(&program);
 }
 
 // Perf events have missed whatever it did on CPUs where it had none.

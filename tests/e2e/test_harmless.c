@@ -183,7 +183,7 @@ static void test_probe_suits_old_glibc(ws_test *test)
 	g_assert_true(g_str_has_prefix(test->out, "GLIBC_2."));
 	g_assert_cmpint(strverscmp(g_strchomp(test->out), "GLIBC_2.28"), <=, 0);
 	ws_test_do(test, "objdump -p $BIN/libwhyslow-probe.so | awk '/NEEDED/ { print $2 }' | sort | xargs");
-	g_assert_cmpstr(test->out, ==, "libc.so.6 libdl.so.2 libpthread.so.0\n");
+	g_assert_cmpstr(test->out, ==, "libc.so.6 libdl.so.2 libpthread.so.0 librt.so.1\n");
 }
 
 static void test_signal_arrives_once(ws_test *test)

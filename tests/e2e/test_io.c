@@ -368,6 +368,13 @@ static void test_many_files(ws_test *test)
 	g_assert_cmpfloat(result(test, "io.write_bytes"), ==, 100000);
 }
 
+static void test_program_is_renamed(ws_test *test)
+{
+	ws_test_do(test, "cp $BIN/io_cases app; $RUN -q -- " ON_FAKE_DISK
+	                 "./app slow 700 bytes 100 & await slow; sleep 0.2; mv app old; wait");
+	g_assert_cmpfloat(zero_reads(test), ==, 100);
+}
+
 static void test_off(ws_test *test)
 {
 	ws_test_do(test, "$RUN -q --only time -- io_calls");
@@ -402,6 +409,7 @@ int main(int argc, char **argv)
 	ws_test_add("spool-is-full", WS_TIMER, test_spool_is_full);
 	ws_test_add("ten-million", WS_TIMER, test_ten_million);
 	ws_test_add("many-files", WS_TIMER, test_many_files);
+	ws_test_add("program-is-renamed", WS_TIMER, test_program_is_renamed);
 	ws_test_add("off", WS_TIMER, test_off);
 	return ws_test_run_all();
 }

@@ -12,7 +12,8 @@ enum count {
 
 static const char *const columns[COUNTS] = { "opens", "reads", "writes", "read_bytes", "write_bytes" };
 
-// Only the files in the folder "work" are compared: the loader opens others, and no wrapper sees that.
+// Only the files in the folder "work" are compared: the loader opens others, and no wrapper sees that. Nor
+// does any see libc open a path for itself, as it does to change a mode.
 #define FILE_IN_WORK "\\d+<[^>]*/work/([^>]*)>"
 #define ANY_FILE "\\d+<[^>]*>"
 #define RESULT ".* = (-?\\d+)"
@@ -22,7 +23,7 @@ static const struct {
 	enum count calls;
 	enum count bytes;
 } lines[] = {
-	{ "^(?:open|openat|creat)\\(.* = " FILE_IN_WORK "()", OPENS, COUNTS },
+	{ "^(?:open|openat|creat)\\((?!.*O_PATH).* = " FILE_IN_WORK "()", OPENS, COUNTS },
 	{ "^(?:p?read(?:64|v|v2)?|copy_file_range)\\(" FILE_IN_WORK RESULT, READS, READ_BYTES },
 	{ "^(?:p?write(?:64|v|v2)?|sendfile)\\(" FILE_IN_WORK RESULT, WRITES, WRITE_BYTES },
 	{ "^sendfile\\(" ANY_FILE ", " FILE_IN_WORK RESULT, READS, READ_BYTES },
@@ -101,7 +102,7 @@ static void compare_fully(ws_test *test, const char *command, guint least_files)
 
 static void test_tools(ws_test *test)
 {
-	compare_fully(test, "dd if=input of=output bs=1000 conv=fsync 2>log", 3);
+	compare_fully(test, "dd if=input of=output bs=1000 conv=fsync status=noxfer 2>log", 3);
 	compare_fully(test, "cp input output; cat input | cat >>output", 2);
 	compare_fully(test, "tar cf archive tree; mkdir again; tar xf archive -C again", 5);
 	compare_fully(test, "sort -r input -o output; sort <input >redirected", 3);

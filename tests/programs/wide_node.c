@@ -19,6 +19,7 @@ long sysconf(int name)
 	return name == _SC_NPROCESSORS_ONLN ? CPUS : real(name);
 }
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 long syscall(long number, ...)
 {
 	va_list list;

@@ -9,6 +9,8 @@
 // millisecond. One that is running already is noticed by a check every 256 calls.
 #define PAUSE_DIVISOR 16
 
+#define IN_CALL (-2)
+
 static WS_THREAD_LOCAL char this_thread;
 
 static int64_t ask_position(int number)
@@ -36,25 +38,41 @@ static void meet_user(struct ws_descriptor *descriptor)
 		descriptor->is_own = false;
 }
 
-static struct ws_offset ask(int number, struct ws_descriptor *descriptor)
+// @counted is the position as it was known here.
+static struct ws_offset ask(int number, struct ws_descriptor *descriptor, int64_t counted)
 {
 	if (descriptor->appends && is_sole(descriptor))
 		return (struct ws_offset){ WS_OFFSET_APPENDED, -1 };
 	int64_t position = ask_position(number);
 	if (descriptor->appends)
 		return (struct ws_offset){ WS_OFFSET_APPENDED, position };
-	if (is_sole(descriptor) && descriptor->position >= 0 && descriptor->position != position)
+	if (is_sole(descriptor) && counted >= 0 && counted != position)
 		descriptor->is_own = false;
-	if (!is_sole(descriptor) || position < 0)
-		return (struct ws_offset){ WS_OFFSET_ASKED, position };
-	descriptor->position = position;
-	return (struct ws_offset){ WS_OFFSET_COUNTED, position };
+	bool counts_on = is_sole(descriptor) && position >= 0;
+	return (struct ws_offset){ counts_on ? WS_OFFSET_COUNTED : WS_OFFSET_ASKED, position };
 }
 
-static inline bool can_count(struct ws_descriptor *descriptor, int64_t now)
+// A signal handler that uses the descriptor meanwhile finds no position, and leaves one.
+static inline int64_t take_position(struct ws_descriptor *descriptor)
 {
-	return is_sole(descriptor) && !descriptor->appends && descriptor->position >= 0 &&
-	       now - descriptor->last_used < ws_io_settings->millisecond / PAUSE_DIVISOR &&
+	return is_sole(descriptor) ? __atomic_exchange_n(&descriptor->position, IN_CALL, __ATOMIC_SEQ_CST)
+	                           : -1;
+}
+
+// False if somebody else has used the descriptor since.
+static inline bool return_position(struct ws_descriptor *descriptor, int64_t position)
+{
+	int64_t expected = IN_CALL;
+	if (is_sole(descriptor) && __atomic_compare_exchange_n(&descriptor->position, &expected, position,
+	                                                       false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
+		return true;
+	descriptor->position = -1;
+	return false;
+}
+
+static inline bool is_fresh(struct ws_descriptor *descriptor, int64_t now)
+{
+	return now - descriptor->last_used < ws_io_settings->millisecond / PAUSE_DIVISOR &&
 	       ++descriptor->unchecked != 0;
 }
 
@@ -68,9 +86,10 @@ struct ws_offset ws_offsets_before(int number, struct ws_descriptor *descriptor,
 	if (operation->offset == WS_AT_POSITION) {
 		if (descriptor->user != &this_thread)
 			meet_user(descriptor);
-		if (can_count(descriptor, operation->start))
-			return (struct ws_offset){ WS_OFFSET_COUNTED, descriptor->position };
-		offset = ask(number, descriptor);
+		int64_t counted = take_position(descriptor);
+		if (counted >= 0 && !descriptor->appends && is_fresh(descriptor, operation->start))
+			return (struct ws_offset){ WS_OFFSET_COUNTED, counted };
+		offset = ask(number, descriptor, counted);
 	} else if (operation->offset == WS_AT_END || (descriptor->appends && operation->op == WS_IO_WRITE)) {
 		// On Linux even pwrite() appends, and it leaves no position to ask for.
 		descriptor->position = -1;
@@ -89,10 +108,10 @@ static int64_t if_consistent(int64_t before, int64_t after, int64_t bytes)
 }
 
 // An append leaves the position at its own end. Before a descriptor's first, that is still 0.
-static int64_t after_append(int number, const struct ws_descriptor *descriptor, int64_t before, int64_t bytes)
+static int64_t after_append(int number, struct ws_descriptor *descriptor, int64_t before, int64_t bytes)
 {
 	int64_t after = ask_position(number);
-	if (after >= bytes && (is_sole(descriptor) || before == 0))
+	if (after >= bytes && (return_position(descriptor, -1) || before == 0))
 		return after - bytes;
 	return if_consistent(before, after, bytes);
 }
@@ -105,13 +124,9 @@ int64_t ws_offsets_after(int number, struct ws_descriptor *descriptor, struct ws
 	case WS_OFFSET_GIVEN:
 		return offset.before;
 	case WS_OFFSET_COUNTED:
-		// Another thread, or a signal handler, may have used it meanwhile.
-		if (descriptor->is_own && descriptor->position == offset.before) {
-			descriptor->position += bytes;
-			descriptor->last_used = operation->end;
+		descriptor->last_used = operation->end;
+		if (return_position(descriptor, offset.before + bytes))
 			return offset.before;
-		}
-		descriptor->position = -1;
 		return if_consistent(offset.before, ask_position(number), bytes);
 	case WS_OFFSET_APPENDED:
 		if (operation->op == WS_IO_WRITE && bytes == 0)

@@ -28,11 +28,6 @@ struct ws_unseen {
 	GHashTable *jobs;
 };
 
-static const struct {
-	const char *library;
-	const char *way;
-} libraries[] = { { "/liburing", "io_uring" }, { "/libaio.", "libaio" } };
-
 ws_unseen *ws_unseen_new(ws_batch *batch)
 {
 	ws_unseen *unseen = g_new(ws_unseen, 1);
@@ -72,10 +67,8 @@ void ws_unseen_add_module(ws_unseen *unseen, const struct ws_process *process, c
 {
 	struct job *job = job_of(unseen, process->job);
 	job->allowed[WS_IO_READ] += READ_FOR_MODULE;
-	for (size_t i = 0; i < G_N_ELEMENTS(libraries) && !job->way; i++) {
-		if (strstr(path, libraries[i].library))
-			job->way = libraries[i].way;
-	}
+	if (!job->way && strstr(path, "/liburing")) // It makes its system calls itself.
+		job->way = "io_uring's library";
 }
 
 void ws_unseen_add_way(ws_unseen *unseen, ws_id job, const char *way)
@@ -84,11 +77,23 @@ void ws_unseen_add_way(ws_unseen *unseen, ws_id job, const char *way)
 	ws_batch_attribute(unseen->batch, job, WS_KEY_UNSEEN_IO, way);
 }
 
+// Reading a process's maps takes long, so the node's count of requests comes first.
+static bool has_kernel_aio(pid_t pid)
+{
+	g_autofree char *requests = NULL;
+	if (!g_file_get_contents("/proc/sys/fs/aio-nr", &requests, NULL, NULL) || requests[0] == '0')
+		return false;
+	g_autofree char *maps = ws_procfs_contents(pid, "maps", NULL);
+	return maps && strstr(maps, " /[aio]");
+}
+
 void ws_unseen_look(ws_unseen *unseen, struct ws_process *process)
 {
 	unsigned looks = ++process->io_looks;
 	if (looks & (looks - 1))
 		return;
+	if (has_kernel_aio(process->pid))
+		ws_unseen_add_way(unseen, process->job, "libaio");
 	g_autofree char *folder = g_strdup_printf("/proc/%d/fd", process->pid);
 	g_autoptr(GDir) descriptors = g_dir_open(folder, 0, NULL);
 	const char *name;

@@ -18,7 +18,7 @@ void ws_unseen_add_module(ws_unseen *unseen, const struct ws_process *process, c
 /** Note that @job has a way of moving bytes past the wrappers, such as "io_uring". */
 void ws_unseen_add_way(ws_unseen *unseen, ws_id job, const char *way);
 
-/** Now and then, look for such a way among @process's descriptors. */
+/** Now and then, look for such a way among @process's descriptors and mappings. */
 void ws_unseen_look(ws_unseen *unseen, struct ws_process *process);
 
 /** Note that another wrapper runs within @job, so that the kernel's count is not of the job alone. */
