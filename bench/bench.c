@@ -7,7 +7,9 @@
 #include <unistd.h>
 
 #include "figures.h"
+#include "io.h"
 #include "model/names.h"
+#include "turns.h"
 
 #define LAMMPS "mpirun.openmpi -np 2 lmp -in \"$INPUT\" -log none"
 
@@ -110,6 +112,30 @@ static void bench_lammps(void)
 		               1.0 / 50);
 }
 
+static void bench_turns(void)
+{
+	char *commands[VARIANTS];
+	GArray *loop_s[VARIANTS];
+	for (int i = 0; i < VARIANTS; i++) {
+		commands[i] = g_strconcat(variants[i].prefix, " " LAMMPS, NULL);
+		loop_s[i] = ws_bench_values();
+	}
+	for (int round = 0; round < rounds; round++) {
+		g_free(ws_bench_shell("rm -rf kept; mkdir kept; sync"));
+		double seconds[VARIANTS];
+		ws_bench_take_turns(commands, VARIANTS, seconds);
+		for (int i = 0; i < VARIANTS; i++)
+			ws_bench_add(loop_s[i], seconds[i]);
+	}
+	report_variant("loop time, s", BARE, ws_bench_mean(loop_s[BARE]), NO_TARGET);
+	for (int i = CONTROL; i < VARIANTS; i++)
+		report_variant("loop time / bare", i, ws_bench_ratio(loop_s[i], loop_s[BARE]), 1.02);
+	for (int i = 0; i < VARIANTS; i++) {
+		g_free(commands[i]);
+		g_array_unref(loop_s[i]);
+	}
+}
+
 static double milliseconds_of(const char *command)
 {
 	// The kernel turns its perf hooks off after an idle second, and turning them on is the slow case.
@@ -145,7 +171,7 @@ static void bench_telemetry(void)
 			_exit(0);
 		}
 	}
-	g_free(ws_bench_shell("whyslow run --store crowded -- " LAMMPS " -var steps 8000"));
+	g_free(ws_bench_shell("whyslow run --store crowded -- " LAMMPS " -var steps 5000"));
 	for (int i = 0; i < count; i++) {
 		kill(bystanders[i], SIGKILL);
 		waitpid(bystanders[i], NULL, 0);
@@ -218,11 +244,14 @@ static void compare_costs(const char *job, const char *unit, double at_most)
 	}
 }
 
-static void bench_detours(void)
+static void bench_writes(void)
 {
-	compare_costs(
-	        "mpirun.openmpi -np 2 \"$LOAD\" detours 3 | awk -F= '{ sum += $2 } END { print \"cost=\" sum / NR }'",
-	        "% of the time", NO_TARGET);
+	ws_bench_writes(rounds);
+}
+
+static void bench_events(void)
+{
+	ws_bench_events(rounds);
 }
 
 static void bench_threads(void)
@@ -250,12 +279,14 @@ static const struct {
 	void (*run)(void);
 } parts[] = {
 	{ "lammps", "LAMMPS on 2 ranks, interleaved", bench_lammps },
-	{ "detours", "Time taken from 2 spinning ranks by interrupts and preemption", bench_detours },
+	{ "turns", "LAMMPS on 2 ranks, all variants at once, taking turns", bench_turns },
 	{ "threads", "Starting and joining a thread", bench_threads },
 	{ "start", "Starting and ending", bench_start },
 	{ "telemetry", "LAMMPS on a crowded node, at the default rates", bench_telemetry },
 	{ "hour", "An hour of LAMMPS's samples and telemetry, 50 times as fast", bench_hour },
 	{ "full-node", "The load of 128 ranks, made by 2", bench_full_node },
+	{ "writes", "Small writes, each thread to a file of its own", bench_writes },
+	{ "events", "Keeping and reading I/O events", bench_events },
 };
 
 static void set_environment(void)
@@ -275,7 +306,7 @@ int main(int argc, char **argv)
 		{ "rounds", 0, 0, G_OPTION_ARG_INT, &rounds, "Pairs for each ratio, from 5 (default: 20)",
 		  "N" },
 		{ "only", 0, 0, G_OPTION_ARG_STRING, &only,
-		  "lammps, detours, threads, start, telemetry, hour or full-node", "PART" },
+		  "lammps, turns, threads, start, telemetry, hour, full-node, writes or events", "PART" },
 		{ 0 },
 	};
 	g_autoptr(GOptionContext) context = g_option_context_new(NULL);

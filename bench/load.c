@@ -1,15 +1,23 @@
-// Jobs that measure what is done to them, and print it after "cost=".
-//   detours SECONDS: the percentage of its time that went to interrupts and to waiting for its CPU.
+// Jobs that time themselves, and print the result after "cost=".
 //   threads COUNT: the microseconds that starting and joining a thread takes.
+//   writes COUNT THREADS: the nanoseconds for each thread to write 16 bytes to a file of its own.
+//   segments COUNT: as one rank of IOR on a shared file: COUNT writes of 4 KiB, and then as many reads.
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
-// A longer gap is a preemption, which the kernel counts, or the hypervisor's doing, which is left out.
-#define SHORTEST_INTERRUPT 1e-6
-#define LONGEST_INTERRUPT 200e-6
+#define MOST_THREADS 64
+#define WRITES_IN_FILE 4096
+
+#define TRANSFER 4096
+#define TRANSFERS_IN_BLOCK 256
+#define RANKS 4
+
+static long count;
 
 static double now(void)
 {
@@ -18,28 +26,12 @@ static double now(void)
 	return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
-static double run_queue_time(void)
+static void check(int succeeded)
 {
-	char text[96] = "";
-	FILE *file = fopen("/proc/self/schedstat", "re");
-	if (!file || !fgets(text, sizeof(text), file))
-		exit(1);
-	fclose(file);
-	return strtod(strchr(text, ' '), NULL) / 1e9;
-}
-
-// A brief preemption is counted both ways, so this errs on the high side.
-static double detours(double seconds)
-{
-	double lost = -run_queue_time();
-	double start = now();
-	for (double last = start; last < start + seconds;) {
-		double gap = now() - last;
-		if (gap > SHORTEST_INTERRUPT && gap < LONGEST_INTERRUPT)
-			lost += gap;
-		last += gap;
-	}
-	return 100 * (lost + run_queue_time()) / seconds;
+	if (succeeded)
+		return;
+	perror("load");
+	exit(1);
 }
 
 static void *do_nothing(void *argument)
@@ -47,23 +39,82 @@ static void *do_nothing(void *argument)
 	return argument;
 }
 
-static double thread_cost(int count)
+static double thread_cost(void)
 {
 	double start = now();
-	for (int i = 0; i < count; i++) {
+	for (long i = 0; i < count; i++) {
 		pthread_t thread;
-		if (pthread_create(&thread, NULL, do_nothing, NULL) != 0)
-			exit(1);
+		check(pthread_create(&thread, NULL, do_nothing, NULL) == 0);
 		pthread_join(thread, NULL);
 	}
-	return 1e6 * (now() - start) / count;
+	return 1e6 * (now() - start) / (double)count;
+}
+
+// In memory, where a write is quickest and steadiest, under a name that Darshan doesn't leave out.
+static int open_scratch(void)
+{
+	char target[] = "/dev/shm/whyslow-bench-XXXXXX";
+	char link[32];
+	int made = mkstemp(target);
+	snprintf(link, sizeof(link), "scratch.%d", gettid());
+	check(made >= 0 && close(made) == 0 && symlink(target, link) == 0);
+	int file = open(link, O_RDWR);
+	check(file >= 0 && unlink(link) == 0 && unlink(target) == 0);
+	return file;
+}
+
+static void *write_often(void *unused)
+{
+	static const char record[16];
+	int file = open_scratch();
+	for (long i = 1; i <= count; i++) {
+		check(write(file, record, sizeof(record)) == sizeof(record));
+		if (i % WRITES_IN_FILE == 0)
+			lseek(file, 0, SEEK_SET);
+	}
+	close(file);
+	return unused;
+}
+
+static double write_cost(long thread_count)
+{
+	pthread_t threads[MOST_THREADS];
+	check(thread_count <= MOST_THREADS);
+	double start = now();
+	for (long i = 0; i < thread_count; i++)
+		check(pthread_create(&threads[i], NULL, write_often, NULL) == 0);
+	for (long i = 0; i < thread_count; i++)
+		pthread_join(threads[i], NULL);
+	return 1e9 * (now() - start) / (double)count;
+}
+
+static double segment_cost(void)
+{
+	static char data[TRANSFER];
+	int file = open("segments", O_RDWR | O_CREAT | O_TRUNC, 0600);
+	double start = now();
+	for (long i = 0; i < 2 * count; i++) {
+		long transfer = i % count;
+		long segment = transfer / TRANSFERS_IN_BLOCK;
+		off_t offset = ((segment * RANKS + 1) * TRANSFERS_IN_BLOCK + transfer % TRANSFERS_IN_BLOCK) *
+		               TRANSFER;
+		check((i < count ? pwrite(file, data, TRANSFER, offset)
+		                 : pread(file, data, TRANSFER, offset)) == TRANSFER);
+	}
+	check(close(file) == 0 && unlink("segments") == 0);
+	return 1e9 * (now() - start) / (double)(2 * count);
 }
 
 int main(int argc, char **argv)
 {
-	if (argc != 3)
+	if (argc < 3)
 		return 2;
-	double amount = strtod(argv[2], NULL);
-	printf("cost=%f\n", strcmp(argv[1], "detours") == 0 ? detours(amount) : thread_cost((int)amount));
+	count = strtol(argv[2], NULL, 10);
+	if (strcmp(argv[1], "threads") == 0)
+		printf("cost=%f\n", thread_cost());
+	else if (strcmp(argv[1], "writes") == 0 && argc == 4)
+		printf("cost=%f\n", write_cost(strtol(argv[3], NULL, 10)));
+	else
+		printf("cost=%f\n", segment_cost());
 	return 0;
 }

@@ -83,3 +83,17 @@ struct ws_estimate ws_bench_ratio(const GArray *numerators, const GArray *denomi
 	struct ws_estimate mean = ws_bench_mean(logarithms);
 	return (struct ws_estimate){ exp(mean.value), exp(mean.low), exp(mean.high) };
 }
+
+struct ws_estimate ws_bench_ratio_of_means(const GArray *numerators, const GArray *denominators)
+{
+	double base = ws_bench_mean(denominators).value;
+	double ratio = ws_bench_mean(numerators).value / base;
+	g_autoptr(GArray) linear = g_array_new(FALSE, FALSE, sizeof(double));
+	for (guint i = 0; i < numerators->len; i++) {
+		double residual =
+		        g_array_index(numerators, double, i) - ratio * g_array_index(denominators, double, i);
+		double value = ratio + residual / base;
+		g_array_append_val(linear, value);
+	}
+	return ws_bench_mean(linear);
+}

@@ -22,3 +22,6 @@ struct ws_estimate ws_bench_mean(const GArray *values);
 
 /** The geometric mean of the ratios of pairs, likewise. */
 struct ws_estimate ws_bench_ratio(const GArray *numerators, const GArray *denominators);
+
+/** The ratio of two means of pairs, for values that may be near 0. Its interval is by the delta method. */
+struct ws_estimate ws_bench_ratio_of_means(const GArray *numerators, const GArray *denominators);

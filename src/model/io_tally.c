@@ -42,7 +42,8 @@ static char *new_metric(enum ws_io_counter counter)
 static const struct metrics *metrics(void)
 {
 	static struct metrics all;
-	if (all.counters)
+	static gsize is_made;
+	if (!g_once_init_enter(&is_made))
 		return &all;
 	all.counters = g_hash_table_new(g_str_hash, g_str_equal);
 	for (enum ws_io_counter counter = 0; counter < WS_IO_COUNTERS; counter++) {
@@ -51,6 +52,7 @@ static const struct metrics *metrics(void)
 		all.dropped[counter] = g_strconcat(WS_DROPPED_IO_PREFIX, metric, NULL);
 		g_hash_table_insert(all.counters, metric, GUINT_TO_POINTER(counter + 1));
 	}
+	g_once_init_leave(&is_made, 1);
 	return &all;
 }
 

@@ -12,6 +12,10 @@
 #define ANY_NUMBERING (-1)
 #define MOST_DAMAGE_NAMED 3
 
+// It is often a login node, which others need too.
+#define MOST_THREADS 4
+#define NODES_AT_A_TIME 32
+
 struct task {
 	const ws_folder *folder;
 	const struct ws_reducer *reducer;
@@ -165,6 +169,53 @@ static bool merge(const struct task *task, struct merger *merger, ws_summary *su
 	return true;
 }
 
+/** Nodes that threads take one by one. */
+struct round {
+	const struct task *task;
+	int numbering;
+	void **nodes;
+	guint count;
+	_Atomic guint taken;
+	ws_summary *summaries[NODES_AT_A_TIME];
+	GError *errors[NODES_AT_A_TIME];
+};
+
+static void *summarise_round(void *data)
+{
+	struct round *round = data;
+	for (guint i; (i = round->taken++) < round->count;)
+		round->summaries[i] =
+		        summarise_node(round->task, round->nodes[i], round->numbering, &round->errors[i]);
+	return NULL;
+}
+
+/** They are merged in order, so that the sums are the same whatever the threads did. */
+static bool merge_some(const struct task *task, struct merger *merger, guint first, int numbering,
+                       GError **error)
+{
+	const GPtrArray *nodes = task->arrivals->nodes;
+	struct round round = { .task = task,
+		               .numbering = numbering,
+		               .nodes = nodes->pdata + first,
+		               .count = MIN(NODES_AT_A_TIME, nodes->len - first) };
+	guint wanted = MIN(round.count, g_get_num_processors());
+	GThread *threads[MOST_THREADS] = { 0 };
+	for (guint i = 1; i < MIN(wanted, MOST_THREADS); i++)
+		threads[i] = g_thread_try_new("summarise", summarise_round, &round, NULL);
+	summarise_round(&round);
+	for (guint i = 1; i < MOST_THREADS; i++)
+		g_clear_pointer(&threads[i], g_thread_join);
+
+	bool merged = true;
+	for (guint i = 0; i < round.count; i++) {
+		if (merge(task, merger, round.summaries[i]))
+			continue;
+		g_propagate_error(merged ? error : NULL, round.errors[i]);
+		merged = false;
+	}
+	return merged;
+}
+
 static void name_damage(const struct task *task, struct merger *merger)
 {
 	g_autoptr(GString) reason = g_string_new(NULL);
@@ -197,8 +248,8 @@ static ws_summary *merge_nodes(const struct task *task, const char *stamp, int n
 		                 .digests = task->reducer ? task->reducer->begin() : NULL };
 	bool merged = merge(task, &merger, read_kept(task->folder, error));
 	const GPtrArray *nodes = task->arrivals->nodes;
-	for (guint i = 0; merged && i < nodes->len; i++)
-		merged = merge(task, &merger, summarise_node(task, nodes->pdata[i], numbering, error));
+	for (guint first = 0; merged && first < nodes->len; first += NODES_AT_A_TIME)
+		merged = merge_some(task, &merger, first, numbering, error);
 	g_autoptr(GVariant) digest = task->reducer ? task->reducer->end(merger.digests) : NULL;
 	if (!merged)
 		return NULL;

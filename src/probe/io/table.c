@@ -9,6 +9,7 @@
 #include <sys/mman.h>
 #include <sys/uio.h>
 
+#include "probe/core/spool.h"
 #include "probe/io/aio.h"
 #include "probe/io/calls.h"
 #include "probe/io/state.h"
@@ -278,6 +279,9 @@ AFTER(0, int, fcntl, (int fd, int command, long value), (fd, command, value), ws
 AFTER(28, int, fcntl64, (int fd, int command, long value), (fd, command, value), ws_call_controlled(fd, command, value, result))
 BEFORE(34, int, close_range, (unsigned first, unsigned last, int flags), (first, last, flags), close_range_of(first, last, flags))
 BEFORE(34, int, closefrom, (int first), (first), ws_call_forget(first < 0 ? 0 : first, UINT_MAX))
+
+AFTER(0, int, eventfd_read, (int fd, uint64_t *value), (fd, value), ws_spool_count_other(WS_IO_READ, result ? 0 : 8))
+AFTER(0, int, eventfd_write, (int fd, uint64_t value), (fd, value), ws_spool_count_other(WS_IO_WRITE, result ? 0 : 8))
 
 CREATE(socket, (int domain, int type, int protocol), (domain, type, protocol))
 CREATE(accept, (int fd, void *address, void *size), (fd, address, size))
