@@ -194,7 +194,8 @@ static void append_io(const struct screen *screen, const ws_overview *overview)
 	if (!ws_io_is_notable(overview->io))
 		return;
 	g_string_append_c(screen->out, '\n');
-	ws_io_append_text(overview->io, tone(screen, WS_TONE_HEADING), screen->out);
+	ws_io_append_text(overview->io, overview->facts->working.threads, tone(screen, WS_TONE_HEADING),
+	                  screen->out);
 }
 
 static void append_function(const struct screen *screen, const ws_overview *overview,

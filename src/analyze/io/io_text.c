@@ -48,7 +48,7 @@ static void append_file(const struct ws_costly_file *file, GString *out)
 	ws_screen_detail(out, "%s: %s%s, %s", path, file->is_lower_bound ? "at least " : "", seconds, bytes);
 }
 
-void ws_io_append_text(const ws_io_facts *facts, enum ws_tone tone, GString *out)
+void ws_io_append_text(const ws_io_facts *facts, guint working, enum ws_tone tone, GString *out)
 {
 	g_autofree char *bytes = describe_bytes(facts->read_bytes, facts->write_bytes);
 	if (!facts->threads) {
@@ -57,8 +57,9 @@ void ws_io_append_text(const ws_io_facts *facts, enum ws_tone tone, GString *out
 	}
 	g_autofree char *seconds = ws_format_seconds(facts->seconds);
 	g_autofree char *base = ws_format_seconds(facts->thread_seconds);
-	ws_screen_heading(out, tone, "File I/O: %s (%.1f%% of the working threads' %s); %s", seconds,
-	                  ws_percent(facts->seconds, facts->thread_seconds), base, bytes);
+	ws_screen_heading(out, tone, "File I/O: %s (%.1f%% of the %s threads' %s); %s", seconds,
+	                  ws_percent(facts->seconds, facts->thread_seconds),
+	                  facts->threads < working ? "traced" : "working", base, bytes);
 	for (guint i = 0; takes_time(facts) && i < MIN(facts->files->len, FILES_SHOWN); i++) {
 		const struct ws_costly_file *file = facts->files->pdata[i];
 		if (file->seconds >= LEAST_FILE_SHARE * facts->seconds)

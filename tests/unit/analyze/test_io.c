@@ -170,6 +170,8 @@ static void test_none_or_unknown(void)
 		g_assert_false(cell(table, row_of(table, "rank", 2), "io_s")->known);
 		g_assert_true(has_note(table, "io_s lacks 1 thread whose"));
 	}
+	g_autofree char *summary = ws_summary_text(run, false, NULL);
+	assert_has(summary, "2.00 s (10.0% of the traced threads' 20.0 s)");
 }
 
 // Rounding makes each call a little longer than its thread.
