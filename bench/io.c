@@ -5,7 +5,7 @@
 
 #include "figures.h"
 
-#define WRITES 1000000 // For each thread.
+#define WRITES 500000 // For each thread.
 #define DARSHAN_LOG "kept/log.darshan"
 
 // Its default limits would have it stop recording after some 50,000 events.
@@ -71,6 +71,7 @@ static void compare_writes(int rounds, int threads)
 {
 	int variants = count_variants();
 	g_autofree char *job = g_strdup_printf("writes %d %d", WRITES, threads);
+	g_autoptr(GArray) recorder = ws_bench_values();
 	GArray *values[VARIANTS];
 	for (int i = 0; i < VARIANTS; i++)
 		values[i] = ws_bench_values();
@@ -80,6 +81,9 @@ static void compare_writes(int rounds, int threads)
 			int variant = (round + step) % variants;
 			costs[variant] = run(variant, job);
 			check_all_kept(variant, (double)WRITES * threads);
+			if (variant == WHYSLOW)
+				ws_bench_add(recorder, 1e9 * ws_bench_result("kept", "recorder.cpu") /
+				                               WRITES / threads);
 		}
 		for (int i = 0; i < variants; i++)
 			ws_bench_add(values[i], i == BARE ? costs[BARE] : costs[i] - costs[BARE]);
@@ -87,9 +91,11 @@ static void compare_writes(int rounds, int threads)
 
 	printf("  %d thread%s\n", threads, threads == 1 ? "" : "s");
 	for (int i = 0; i < variants; i++)
-		report(i, i == BARE ? "ns a write" : "ns more", ws_bench_mean(values[i]), 100);
+		report(i, i == BARE ? "ns more than a system call" : "ns more than bare",
+		       ws_bench_mean(values[i]), 100);
 	if (variants == VARIANTS)
 		report(WHYSLOW, "that / DXT's", ws_bench_ratio_of_means(values[WHYSLOW], values[DXT]), 0.5);
+	report(WHYSLOW, "besides, the whole recorder, ns a write", ws_bench_mean(recorder), NO_TARGET);
 	for (int i = 0; i < VARIANTS; i++)
 		g_array_unref(values[i]);
 }

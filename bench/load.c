@@ -1,17 +1,21 @@
 // Jobs that time themselves, and print the result after "cost=".
 //   threads COUNT: the microseconds that starting and joining a thread takes.
-//   writes COUNT THREADS: the nanoseconds for each thread to write 16 bytes to a file of its own.
+//   writes COUNT THREADS: the nanoseconds by which a write() of 16 bytes, to the thread's own file, is slower
+//   than
+//     the raw system call, which no tracer sees. The two take turns, so that the machine's drift cancels.
 //   segments COUNT: as one rank of IOR on a shared file: COUNT writes of 4 KiB, and then as many reads.
 #include <fcntl.h>
 #include <pthread.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 #define MOST_THREADS 64
-#define WRITES_IN_FILE 4096
+#define WRITES_IN_BLOCK 1000
 
 #define TRANSFER 4096
 #define TRANSFERS_IN_BLOCK 256
@@ -63,29 +67,44 @@ static int open_scratch(void)
 	return file;
 }
 
-static void *write_often(void *unused)
+static double time_block(int file, bool is_raw)
 {
 	static const char record[16];
+	double start = now();
+	for (int i = 0; i < WRITES_IN_BLOCK; i++) {
+		long size = is_raw ? syscall(SYS_write, file, record, sizeof(record))
+		                   : write(file, record, sizeof(record));
+		check(size == sizeof(record));
+	}
+	double seconds = now() - start;
+	lseek(file, 0, SEEK_SET);
+	return seconds;
+}
+
+static void *write_often(void *added)
+{
 	int file = open_scratch();
-	for (long i = 1; i <= count; i++) {
-		check(write(file, record, sizeof(record)) == sizeof(record));
-		if (i % WRITES_IN_FILE == 0)
-			lseek(file, 0, SEEK_SET);
+	for (long done = 0; done < count; done += WRITES_IN_BLOCK) {
+		double raw = time_block(file, true);
+		*(double *)added += time_block(file, false) - raw;
 	}
 	close(file);
-	return unused;
+	return NULL;
 }
 
 static double write_cost(long thread_count)
 {
 	pthread_t threads[MOST_THREADS];
+	double added[MOST_THREADS] = { 0 };
 	check(thread_count <= MOST_THREADS);
-	double start = now();
 	for (long i = 0; i < thread_count; i++)
-		check(pthread_create(&threads[i], NULL, write_often, NULL) == 0);
-	for (long i = 0; i < thread_count; i++)
+		check(pthread_create(&threads[i], NULL, write_often, &added[i]) == 0);
+	double sum = 0;
+	for (long i = 0; i < thread_count; i++) {
 		pthread_join(threads[i], NULL);
-	return 1e9 * (now() - start) / (double)count;
+		sum += added[i];
+	}
+	return 1e9 * sum / (double)(count * thread_count);
 }
 
 static double segment_cost(void)
