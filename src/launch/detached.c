@@ -1,5 +1,6 @@
 #include "launch/detached.h"
 
+#include <malloc.h>
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
@@ -28,6 +29,14 @@ static void raise_descriptor_limit(void)
 		return;
 	limit.rlim_cur = limit.rlim_max;
 	setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+// Each batch needs the same few megabytes, and getting them from the kernel anew costs more than filling
+// them.
+static void keep_freed_memory(void)
+{
+	mallopt(M_MMAP_THRESHOLD, 2 << 20);
+	mallopt(M_TRIM_THRESHOLD, 8 << 20);
 }
 
 // The spool is dealt with first, so that it has gone by the time that the last wrapper has.
@@ -69,6 +78,7 @@ static _Noreturn void become_recorder(const struct ws_recording *recording, int 
 	ws_descriptors_keep_only(kept, G_N_ELEMENTS(kept));
 	widen_affinity();
 	raise_descriptor_limit();
+	keep_freed_memory();
 	record(recording, listener, spool->path);
 	exit(0);
 }

@@ -17,6 +17,7 @@
 #define FRESH_ENOUGH (5 * WS_NS_PER_MS)
 #define MOST_DRAINS 3
 #define MOST_BATCHED_ROWS 60000
+#define MOST_BATCHED_EVENTS 16000 // They are still in the CPU's cache when they are encoded.
 #define MOST_UNDELIVERED (4 << 20)
 #define SHORTEST_DELIVERY (2 * WS_NS_PER_S)
 #define BUNDLES_A_SECOND 10
@@ -186,7 +187,8 @@ static bool is_batch_large(const struct ws_tasks *tasks)
 	const ws_batch *batch = tasks->batch;
 	size_t rows =
 	        batch->results->len + batch->points->len + batch->resources->len + batch->attributes->len;
-	return rows + batch->events->len + (tasks->io ? ws_io_rows(tasks->io) : 0) > MOST_BATCHED_ROWS;
+	return rows + (tasks->io ? ws_io_rows(tasks->io) : 0) > MOST_BATCHED_ROWS ||
+	       batch->events->len >= MOST_BATCHED_EVENTS;
 }
 
 static gboolean do_what_is_due(ws_recorder *recorder, bool urgent, GError **error)

@@ -3,6 +3,8 @@
 #include "model/error.h"
 
 #define COMPRESSION_LEVEL 3
+#define EVENT_COMPRESSION_LEVEL                                                                              \
+	1 // They come by the million, and their times hold nothing for a search to find.
 
 // Far above what a writer makes; it bounds what a reader allocates.
 #define LARGEST_COLUMNS (128 << 20)
@@ -48,10 +50,11 @@ gboolean ws_block_write(const struct ws_block *block, const GByteArray *columns,
 	g_byte_array_append(body, block->names.next, names_size);
 
 	size_t header_size = body->len;
+	int level = block->kind == WS_BLOCK_EVENTS ? EVENT_COMPRESSION_LEVEL : COMPRESSION_LEVEL;
 	size_t room = ZSTD_compressBound(columns->len);
 	g_byte_array_set_size(body, header_size + room);
 	size_t packed_size = ZSTD_compressCCtx(compressor, body->data + header_size, room, columns->data,
-	                                       columns->len, COMPRESSION_LEVEL);
+	                                       columns->len, level);
 	if (ZSTD_isError(packed_size))
 		return ws_fail(error, WS_ERROR_FAILED, "can't compress: %s", ZSTD_getErrorName(packed_size));
 	g_byte_array_set_size(body, header_size + packed_size);

@@ -18,6 +18,17 @@ static inline int64_t ws_arch_counter(void)
 	return (int64_t)__builtin_ia32_rdtsc();
 }
 
+/** Compare and swap in one instruction, which no signal can split. It is not atomic between threads. */
+static inline bool ws_arch_swap_here(int64_t *place, int64_t expected, int64_t value)
+{
+	bool has_swapped;
+	__asm__ volatile("cmpxchgq %3, %1"
+	                 : "=@ccz"(has_swapped), "+m"(*place), "+a"(expected)
+	                 : "r"(value)
+	                 : "memory");
+	return has_swapped;
+}
+
 /** Fill in the registers that unwinding from the caller needs. getcontext() would make a system call. */
 static inline __attribute__((always_inline)) void ws_arch_take_context(ucontext_t *context)
 {

@@ -17,7 +17,7 @@ void *ws_sys_map_unforked(size_t size)
 	return memory && ws_syscall(SYS_madvise, memory, size, MADV_WIPEONFORK) == 0 ? memory : NULL;
 }
 
-int64_t ws_sys_clock(clockid_t clock)
+WS_SELDOM int64_t ws_sys_clock(clockid_t clock)
 {
 	// Not through libc: tools such as faketime replace clock_gettime().
 	struct timespec now = { 0 };

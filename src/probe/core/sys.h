@@ -9,6 +9,9 @@
 #include <time.h>
 
 #define WS_EXPORT __attribute__((visibility("default")))
+// The path of a read or write is compiled as one piece, without what it seldom needs.
+#define WS_HOT __attribute__((flatten, noinline))
+#define WS_SELDOM __attribute__((noinline))
 #define WS_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
 #define WS_BILLION INT64_C(1000000000)

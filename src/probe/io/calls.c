@@ -47,7 +47,7 @@ void ws_call_note_use(int number, struct ws_descriptor *descriptor, enum ws_io_o
 	        descriptor->facts.kind == WS_FILE_PLACED && ws_names_note_layout(number, &descriptor->facts);
 }
 
-void ws_call_transfer(struct ws_call *call, enum ws_io_op op, int descriptor, int64_t offset)
+WS_HOT void ws_call_transfer(struct ws_call *call, enum ws_io_op op, int descriptor, int64_t offset)
 {
 	if (!find_file(call, descriptor)) {
 		call->operation.op = op;
@@ -73,7 +73,7 @@ static void count_other(const struct ws_call *call, int64_t result)
 		ws_spool_count_other(call->operation.op, result);
 }
 
-void ws_call_transferred(struct ws_call *call, int64_t result)
+WS_HOT void ws_call_transferred(struct ws_call *call, int64_t result)
 {
 	if (!call->is_traced) {
 		count_other(call, result);

@@ -62,7 +62,7 @@ static void publish(struct ws_descriptor *place, const struct ws_descriptor *val
 	__atomic_store_n(&place->facts.kind, value->facts.kind, __ATOMIC_RELEASE);
 }
 
-static struct ws_descriptor *look_up(int descriptor, bool is_own)
+static WS_SELDOM struct ws_descriptor *look_up(int descriptor, bool is_own)
 {
 	struct ws_descriptor found = {
 		.facts = ws_names_of_descriptor(descriptor),

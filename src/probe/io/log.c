@@ -172,7 +172,7 @@ void ws_log_put(struct ws_log *log, const struct ws_io_operation *operation)
 }
 
 // Looking for room costs microseconds, so after a failure brief operations go without for a while.
-static bool make_room_for(struct ws_log *log, const struct ws_io_operation *operation, int64_t now)
+static WS_SELDOM bool make_room_for(struct ws_log *log, const struct ws_io_operation *operation, int64_t now)
 {
 	const struct ws_spool_io_settings *settings = ws_io_settings;
 	if (now - operation->start >= settings->millisecond)

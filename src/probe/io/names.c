@@ -189,7 +189,7 @@ static int put_layout(int descriptor, uint64_t file, size_t room)
 	return error;
 }
 
-bool ws_names_note_layout(int descriptor, const struct ws_file_facts *facts)
+WS_SELDOM bool ws_names_note_layout(int descriptor, const struct ws_file_facts *facts)
 {
 	static _Atomic uint64_t other_devices[OTHER_DEVICES];
 	static _Atomic unsigned replaced;

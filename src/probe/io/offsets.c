@@ -13,12 +13,12 @@
 
 static WS_THREAD_LOCAL char this_thread;
 
-static int64_t ask_position(int number)
+static WS_SELDOM int64_t ask_position(int number)
 {
 	return ws_syscall(SYS_lseek, number, 0, SEEK_CUR);
 }
 
-static int64_t ask_size(int number)
+static WS_SELDOM int64_t ask_size(int number)
 {
 	struct stat status;
 	return ws_syscall(SYS_fstat, number, &status) == 0 ? status.st_size : -1;
@@ -30,7 +30,7 @@ static inline bool is_sole(const struct ws_descriptor *descriptor)
 	       descriptor->forks == atomic_load_explicit(&ws_descriptors_forks, memory_order_relaxed);
 }
 
-static void meet_user(struct ws_descriptor *descriptor)
+static WS_SELDOM void meet_user(struct ws_descriptor *descriptor)
 {
 	const void *nobody = NULL;
 	if (descriptor->is_own && !__atomic_compare_exchange_n(&descriptor->user, &nobody, &this_thread,
@@ -39,7 +39,7 @@ static void meet_user(struct ws_descriptor *descriptor)
 }
 
 // @counted is the position as it was known here.
-static struct ws_offset ask(int number, struct ws_descriptor *descriptor, int64_t counted)
+static WS_SELDOM struct ws_offset ask(int number, struct ws_descriptor *descriptor, int64_t counted)
 {
 	if (descriptor->appends && is_sole(descriptor))
 		return (struct ws_offset){ WS_OFFSET_APPENDED, -1 };
@@ -55,16 +55,15 @@ static struct ws_offset ask(int number, struct ws_descriptor *descriptor, int64_
 // A signal handler that uses the descriptor meanwhile finds no position, and leaves one.
 static inline int64_t take_position(struct ws_descriptor *descriptor)
 {
-	return is_sole(descriptor) ? __atomic_exchange_n(&descriptor->position, IN_CALL, __ATOMIC_SEQ_CST)
-	                           : -1;
+	int64_t position = descriptor->position;
+	return is_sole(descriptor) && ws_arch_swap_here(&descriptor->position, position, IN_CALL) ? position
+	                                                                                          : -1;
 }
 
 // False if somebody else has used the descriptor since.
 static inline bool return_position(struct ws_descriptor *descriptor, int64_t position)
 {
-	int64_t expected = IN_CALL;
-	if (is_sole(descriptor) && __atomic_compare_exchange_n(&descriptor->position, &expected, position,
-	                                                       false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
+	if (is_sole(descriptor) && ws_arch_swap_here(&descriptor->position, IN_CALL, position))
 		return true;
 	descriptor->position = -1;
 	return false;

@@ -33,7 +33,7 @@ static int64_t weight_of(int64_t ticks)
 	return (int64_t)(chance >> 33) % millisecond < ticks ? millisecond : 0;
 }
 
-void ws_paths_note(int64_t ticks)
+WS_SELDOM void ws_paths_note(int64_t ticks)
 {
 	int64_t weight = weight_of(ticks);
 	if (weight <= 0 || !ws_io_settings->is_on)

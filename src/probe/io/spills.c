@@ -26,7 +26,7 @@ static struct ws_io_spilled *find(struct ws_spool_header *header, int tid, uint6
 	return &header->io.rest[op];
 }
 
-void ws_spills_add(const struct ws_io_operation *operation)
+WS_SELDOM void ws_spills_add(const struct ws_io_operation *operation)
 {
 	const struct ws_spool_slot *slot = ws_threads_own_slot();
 	int tid = slot ? slot->tid : (int)ws_syscall(SYS_gettid);

@@ -38,7 +38,7 @@ void ws_io_before_fork(void)
 	ws_descriptors_share_all();
 }
 
-bool ws_io_is_surely_on(void)
+WS_SELDOM bool ws_io_is_surely_on(void)
 {
 	// Other libraries' constructors may run before the probe's.
 	ws_process_open();
