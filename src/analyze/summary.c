@@ -278,6 +278,10 @@ static void append_missing(const struct screen *screen, const ws_overview *overv
 		        lines,
 		        g_strdup_printf("%u more: see missing.* in 'whyslow report attributes'", hidden));
 	add_unprobed(lines, overview->facts);
+	if (overview->facts->unprobed &&
+	    g_strcmp0(ws_run_attribute(screen->run, WS_RUN, WS_KEY_SAMPLER), "timer") == 0)
+		g_ptr_array_add(lines,
+		                g_strdup("samples of programs without the probe, which take perf events"));
 	add_sampling_gaps(lines, overview);
 	ws_io_add_gap_lines(overview->io, lines);
 	if (lines->len == 0)

@@ -148,9 +148,12 @@ static char *describe_missing_ranks(const ws_run *run, const char *ranges)
 	for (int commas = 0; ranges[length] && commas < RANGES_NAMED; length++)
 		commas += ranges[length] == ',';
 	bool several = strpbrk(ranges, ",-");
-	return g_strdup_printf("%s %.*s%s of %" G_GINT64_FORMAT " %s missing.", several ? "Ranks" : "Rank",
+	bool may_be_elsewhere = ws_run_attribute(run, WS_RUN, "env.WHYSLOW_STORE") &&
+	                        ws_run_attribute(run, WS_RUN, "env.OMPI_COMM_WORLD_SIZE");
+	const char *hint = " Other nodes use their default store, unless mpirun has -x WHYSLOW_STORE.";
+	return g_strdup_printf("%s %.*s%s of %" G_GINT64_FORMAT " %s missing.%s", several ? "Ranks" : "Rank",
 	                       length, ranges, ranges[length] ? "..." : "", ws_run_world_size(run),
-	                       several ? "are" : "is");
+	                       several ? "are" : "is", may_be_elsewhere ? hint : "");
 }
 
 /** NULL if there are none. */

@@ -87,7 +87,12 @@ static void take_last_reading(struct ws_thread *thread, const struct ws_spool_sl
 	ws_thread_rename(thread, name);
 	if (slot->cpu >= 0)
 		thread->cpu = slot->cpu;
-	ws_ledger_read(&thread->ledger, &slot->reading, true);
+	struct ws_reading reading = slot->reading;
+	const struct ws_ledger *ledger = &thread->ledger;
+	if (reading.runqueue < 0 && reading.sleeps == 0)
+		reading.runqueue =
+		        ledger->runqueue + MAX(0, reading.time - ledger->until - (reading.cpu - ledger->cpu));
+	ws_ledger_read(&thread->ledger, &reading, true);
 	thread->read_by_probe = true;
 }
 

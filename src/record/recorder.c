@@ -154,7 +154,7 @@ static void add_own_cost(ws_recorder *recorder, int64_t now)
 static gboolean flush(ws_recorder *recorder, int64_t now, GError **error)
 {
 	struct ws_tasks *tasks = &recorder->tasks;
-	now = MAX(now, recorder->flushed);
+	now = MAX(ws_roster_clip(&recorder->roster, now), recorder->flushed);
 	ws_accounts_flush(tasks, now);
 	if (tasks->io)
 		ws_io_write(tasks->io, true);

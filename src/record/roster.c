@@ -178,6 +178,11 @@ static bool has_active(const struct ws_roster *roster)
 	return false;
 }
 
+int64_t ws_roster_clip(const struct ws_roster *roster, int64_t now)
+{
+	return roster->end && !has_active(roster) ? MIN(now, roster->end) : now;
+}
+
 bool ws_roster_is_over(struct ws_roster *roster, int64_t now)
 {
 	remove_dead(roster, now);

@@ -36,3 +36,6 @@ void ws_roster_dismiss(struct ws_roster *roster, const char *problem, bool kept)
 
 /** Whether @pid is one of the wrappers. */
 bool ws_roster_has_wrapper(const struct ws_roster *roster, pid_t pid);
+
+/** How far the run has got at @now: no further than its last job's end, while late ranks are awaited. */
+int64_t ws_roster_clip(const struct ws_roster *roster, int64_t now);

@@ -44,7 +44,7 @@ void ws_entry_describe(ws_entry *entry, const ws_run *run)
 	if (entry->start != 0)
 		entry->moment = entry->start;
 	entry->ranks = count_ranks(run);
-	entry->nodes = hosts->len;
+	entry->nodes = ws_run_roster(run)->hosts ? ws_run_roster(run)->hosts : hosts->len;
 	entry->complete = ws_run_is_complete(run);
 	entry->missing_ranks = ws_run_missing_ranks(run);
 

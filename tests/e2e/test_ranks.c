@@ -205,6 +205,15 @@ static void test_rank_leaves_its_cpus(ws_test *test)
 	ws_assert_near(ws_test_path_time(test, "*main;known_work*"), 0.6, 0.2);
 }
 
+static void test_rank_never_comes(ws_test *test)
+{
+	ws_test_do(test,
+	           "mpirun.openmpi -np 2 sh -c '[ $OMPI_COMM_WORLD_RANK = 1 ] || exec $RUN -- sleep 0.1'");
+	json_t *runs = ws_test_json(test, "runs");
+	g_assert_cmpstr(ws_row_text(runs, 0, "complete"), ==, "no");
+	ws_assert_between(ws_sum(runs, "wall_s"), 0.1, 0.9);
+}
+
 static void test_node_budget(ws_test *test)
 {
 	ws_test_do(test, "$RUN -q --node-rate 40 -- steps spin 2 zero 1");
@@ -222,6 +231,7 @@ int main(int argc, char **argv)
 	g_test_init(&argc, &argv, NULL);
 	ws_test_add("brief-ranks", WS_EVERY_MODE, test_brief_ranks);
 	ws_test_add("late-rank", WS_SAMPLERS, test_late_rank);
+	ws_test_add("rank-never-comes", WS_TIMER, test_rank_never_comes);
 	ws_test_add("given-key", WS_SAMPLERS, test_given_key);
 	ws_test_add("rank-dies", WS_SAMPLERS, test_rank_dies);
 	ws_test_add("recorder-dies", WS_TIMER, test_recorder_dies);

@@ -19,6 +19,8 @@
 // With no limit, mappings lie far below the first thread's stack; this is well short of them.
 #define MOST_STACK (UINT64_C(64) << 30)
 
+#define BRIEF_LIFE (WS_BILLION / 1000)
+
 static pthread_key_t exit_key;
 static bool has_exit_key;
 static WS_THREAD_LOCAL struct ws_spool_slot *own_slot;
@@ -36,15 +38,20 @@ static int64_t read_runqueue(int tid)
 	return ws_sys_take_number(&next);
 }
 
-void ws_threads_read(int tid, struct ws_reading *reading)
+static void read_clocks(int tid, struct ws_reading *reading)
 {
-	reading->runqueue = read_runqueue(tid);
 	reading->user_ticks = ws_sys_thread_clock(tid, WS_USER_TICKS);
 	reading->kernel_ticks = ws_sys_thread_clock(tid, WS_ALL_TICKS) - reading->user_ticks;
 	reading->sleeps = -1;
 	// Reading the exact clock can end the thread's time slice, so the time is taken first.
 	reading->time = ws_sys_clock(CLOCK_MONOTONIC);
 	reading->cpu = ws_sys_thread_clock(tid, WS_EXACT_CPU);
+}
+
+void ws_threads_read(int tid, struct ws_reading *reading)
+{
+	reading->runqueue = read_runqueue(tid);
+	read_clocks(tid, reading);
 }
 
 static void leave_reading(struct ws_spool_slot *slot)
@@ -60,7 +67,11 @@ static void leave_reading(struct ws_spool_slot *slot)
 		ws_syscall(SYS_prctl, PR_GET_NAME, slot->name);
 		ws_syscall(SYS_getcpu, &slot->cpu);
 	}
-	ws_threads_read(slot->tid, &slot->reading);
+	// Asking /proc would take longer than such a thread's work. Whenever it didn't run, it waited to.
+	bool is_plain = usage.ru_nvcsw == 0 && slot->birth &&
+	                ws_sys_clock(CLOCK_MONOTONIC) - slot->birth < BRIEF_LIFE;
+	slot->reading.runqueue = is_plain ? -1 : read_runqueue(slot->tid);
+	read_clocks(slot->tid, &slot->reading);
 	slot->reading.sleeps = usage.ru_nvcsw;
 	slot->reading_state = slot->reading.cpu < 0 ? WS_READING_NONE : WS_READING_DONE;
 }

@@ -14,6 +14,10 @@
 // The handler needs little, but the program's own SA_ONSTACK handlers run here too if it has no such stack.
 #define SIGNAL_STACK_SIZE (256 * 1024)
 
+// Mapping and unmapping one would cost a thread as much as the rest of its start.
+#define SPARE_STACKS 8
+
+static char *_Atomic spare_stacks[SPARE_STACKS];
 static bool installed;
 static _Atomic bool yielded; // Its address also marks our timers' signals.
 
@@ -90,6 +94,30 @@ void ws_timer_install(void)
 	            ws_signals_take(handle_signal);
 }
 
+static char *take_stack(void)
+{
+	for (int i = 0; i < SPARE_STACKS; i++) {
+		char *spare = spare_stacks[i] ? atomic_exchange(&spare_stacks[i], NULL) : NULL;
+		if (spare)
+			return spare;
+	}
+	char *stack =
+	        ws_sys_map(SIGNAL_STACK_SIZE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_NORESERVE, -1);
+	if (stack)
+		ws_syscall(SYS_mprotect, stack, WS_SPOOL_PAGE, PROT_NONE);
+	return stack;
+}
+
+static void give_stack(char *stack)
+{
+	for (int i = 0; i < SPARE_STACKS; i++) {
+		char *none = NULL;
+		if (atomic_compare_exchange_strong(&spare_stacks[i], &none, stack))
+			return;
+	}
+	ws_syscall(SYS_munmap, stack, SIGNAL_STACK_SIZE);
+}
+
 static bool ensure_signal_stack(void)
 {
 	stack_t current = { .ss_flags = SS_DISABLE };
@@ -97,11 +125,9 @@ static bool ensure_signal_stack(void)
 	if (!(current.ss_flags & SS_DISABLE))
 		return true;
 
-	signal_stack =
-	        ws_sys_map(SIGNAL_STACK_SIZE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_NORESERVE, -1);
+	signal_stack = take_stack();
 	if (!signal_stack)
 		return false;
-	ws_syscall(SYS_mprotect, signal_stack, WS_SPOOL_PAGE, PROT_NONE);
 	stack_t ours = { .ss_sp = signal_stack, .ss_size = SIGNAL_STACK_SIZE };
 	return ws_syscall(SYS_sigaltstack, &ours, NULL) == 0;
 }
@@ -113,7 +139,7 @@ static void release_signal_stack(void)
 	stack_t none = { .ss_flags = SS_DISABLE };
 	if (current.ss_sp == signal_stack && ws_syscall(SYS_sigaltstack, &none, NULL) < 0)
 		return; // The thread is running on it.
-	ws_syscall(SYS_munmap, signal_stack, SIGNAL_STACK_SIZE);
+	give_stack(signal_stack);
 	signal_stack = NULL;
 }
 
