@@ -9,6 +9,7 @@
 
 // Ids are hashes of content, so a cache can be emptied at any time. That bounds memory however long the job.
 #define MOST_CACHED 150000
+#define RECENT_SITES 4096
 #define LARGEST_SOURCE_FILE (16 << 20)
 
 struct named_address {
@@ -31,6 +32,14 @@ struct trail_step {
 	ws_id frame;
 };
 
+/** What an address comes to under one caller. */
+struct recent_site {
+	struct ws_address address;
+	ws_id caller;
+	struct ws_site site;
+	bool in_probe;
+};
+
 struct ws_frames {
 	ws_batch *batch;
 	GHashTable *modules;      // ws_module to its id
@@ -39,6 +48,8 @@ struct ws_frames {
 	GHashTable *calls;        // struct call
 	ws_id kernel_function;
 	ws_id cut_short_frame;
+
+	struct recent_site recent[RECENT_SITES]; // One cache miss, where the tables take six.
 
 	// The callers in the latest stack, the outermost first.
 	size_t trail_length;
@@ -235,6 +246,21 @@ static ws_id frames_under(ws_frames *frames, ws_id caller, const struct named_ad
 	return caller;
 }
 
+// JIT code is left out, since it may be named anew.
+static struct recent_site site_under(ws_frames *frames, ws_id caller, const struct ws_address *address)
+{
+	struct recent_site *recent = &frames->recent[(ws_pair_hash(address) ^ caller) % RECENT_SITES];
+	if (address->module && recent->caller == caller && ws_pair_equal(&recent->address, address))
+		return *recent;
+	const struct named_address *named = find_address(frames, address);
+	struct recent_site found = {
+		*address, caller, { frames_under(frames, caller, named), named->line }, named->in_probe
+	};
+	if (!named->in_jit)
+		*recent = found;
+	return found;
+}
+
 // The frame from which @stack's innermost function was called.
 static ws_id follow_callers(ws_frames *frames, const struct ws_stack *stack)
 {
@@ -244,10 +270,10 @@ static ws_id follow_callers(ws_frames *frames, const struct ws_stack *stack)
 		frame = frames->trail[step - 1].frame;
 	for (; step < stack->depth - 1; step++) {
 		const struct ws_address *address = &stack->frames[stack->depth - 1 - step];
-		const struct named_address *named = find_address(frames, address);
+		struct recent_site called = site_under(frames, frame, address);
 		// A wrapper isn't in the program's call path, though time spent in it is shown.
-		if (!named->in_probe)
-			frame = frames_under(frames, frame, named);
+		if (!called.in_probe)
+			frame = called.site.frame;
 		frames->trail[step] = (struct trail_step){ .address = *address, .frame = frame };
 	}
 	frames->trail_length = step;
@@ -257,10 +283,8 @@ static ws_id follow_callers(ws_frames *frames, const struct ws_stack *stack)
 
 struct ws_site ws_frames_site(ws_frames *frames, const struct ws_stack *stack, bool in_kernel)
 {
-	ws_id caller = follow_callers(frames, stack);
-	const struct named_address *named = find_address(frames, &stack->frames[0]);
-	ws_id frame = frames_under(frames, caller, named);
+	struct ws_site site = site_under(frames, follow_callers(frames, stack), &stack->frames[0]).site;
 	if (in_kernel)
-		return (struct ws_site){ .frame = frame_under(frames, frame, frames->kernel_function) };
-	return (struct ws_site){ .frame = frame, .line = named->line };
+		return (struct ws_site){ .frame = frame_under(frames, site.frame, frames->kernel_function) };
+	return site;
 }

@@ -123,8 +123,12 @@ bool ws_procfs_stat(pid_t pid, pid_t tid, struct ws_task_stat *stat)
 
 	int64_t fields[PROCESSOR + 1] = { 0 };
 	char *next = name_end + 3;
-	for (int field = PARENT; field <= PROCESSOR; field++)
-		fields[field] = strtoll(next, &next, 10);
+	for (int field = PARENT; field <= PROCESSOR && next; field++) {
+		if (field == PARENT || field == FLAGS || field == USER || field == KERNEL || field == START ||
+		    field == PROCESSOR)
+			fields[field] = strtoll(next, NULL, 10);
+		next = strchr(next + 1, ' ');
+	}
 	*stat = (struct ws_task_stat){
 		.state = name_end[2],
 		.exiting = fields[FLAGS] & PF_EXITING,

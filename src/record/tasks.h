@@ -74,7 +74,7 @@ struct ws_process {
 	int64_t peak_bytes;
 	int64_t inherited_peak; // The memory that it had from its wrapper, before its program.
 	int64_t mapped;         // When perf events last told of new code in it.
-	unsigned io_looks;
+	unsigned readings;
 	uint64_t samples;
 	uint64_t samples_cut;
 	uint64_t samples_inferred;

@@ -16,6 +16,9 @@
 // Looking at a thread costs some 15 µs. With more blocked threads than this, each is looked at less often.
 #define LOOKS_AT_A_TIME 24
 
+#define FIRST_PEAK_READINGS 32
+#define PEAK_READING_STRIDE 4
+
 // A program's probe has had time to say what it is.
 #define IDENTIFY_AFTER (5 * WS_NS_PER_MS)
 
@@ -239,13 +242,20 @@ static bool read_stat(struct ws_thread *thread, struct ws_task_stat *stat)
 	return true;
 }
 
+// The peak never falls, and its file is the costliest.
+static bool is_peak_due(const struct ws_process *process)
+{
+	return process->readings < FIRST_PEAK_READINGS || process->readings % PEAK_READING_STRIDE == 0;
+}
+
 static bool read_totals(struct ws_thread *thread, const struct ws_task_stat *stat)
 {
 	struct ws_process *process = thread->process;
 	struct ws_reading reading;
 	if (!ws_procfs_reading(process->pid, thread->tid, stat, &reading))
 		return false;
-	if (!is_traced(thread) || thread == process->first || process->first->ended) {
+	bool has_peak = (thread == process->first || process->first->ended) && is_peak_due(process);
+	if (!is_traced(thread) || has_peak) {
 		int64_t peak_bytes = 0;
 		ws_procfs_status(process->pid, thread->tid, &reading.sleeps, &peak_bytes);
 		process->described &= peak_bytes <= process->peak_bytes;
@@ -474,6 +484,7 @@ void ws_watch_read(struct ws_tasks *tasks)
 		// Neither the probe nor a ring that has overflowed announces everything.
 		if (!ws_process_is_traced(process) || tasks->lost_trace)
 			discover(tasks, process, false);
+		process->readings++;
 		if (tasks->io)
 			ws_unseen_look(tasks->io->unseen, process);
 		read_binding(tasks, process);

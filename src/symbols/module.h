@@ -6,12 +6,21 @@
 #include "symbols/jit.h"
 #include "symbols/symtab.h"
 
+#define WS_RECENT_RULE_BITS 11
+
 struct ws_symbols {
 	GPtrArray *modules;
 	GHashTable *by_identity; // The newest module for each path with a build id, or with an inode.
 	GHashTable *rules;       // The distinct unwinding rules: few, and shared by many addresses.
 	GStringChunk *strings;
 	struct ws_file_pool files;
+
+	// The job has mostly pushed the recorder out of the cache, and this takes one miss where a table
+	// takes three.
+	struct ws_recent_rule {
+		struct ws_address address;
+		const struct ws_rule *rule;
+	} recent_rules[1 << WS_RECENT_RULE_BITS];
 };
 
 struct ws_module {

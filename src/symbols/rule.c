@@ -214,7 +214,7 @@ static const struct ws_rule *work_out(ws_module *module, uint64_t offset)
 	return symtab && ws_symtab_is_stub(symtab, offset) ? &ws_arch_frameless_rule : NULL;
 }
 
-const struct ws_rule *ws_rule_at(ws_module *module, uint64_t offset)
+static const struct ws_rule *remembered_rule(ws_module *module, uint64_t offset)
 {
 	static const struct ws_rule none;
 	if (!module->rule_by_offset)
@@ -229,4 +229,13 @@ const struct ws_rule *ws_rule_at(ws_module *module, uint64_t offset)
 	rule = work_out(module, offset);
 	g_hash_table_insert(module->rule_by_offset, GSIZE_TO_POINTER(offset), (void *)(rule ? rule : &none));
 	return rule;
+}
+
+const struct ws_rule *ws_rule_at(ws_module *module, uint64_t offset)
+{
+	size_t place = offset * UINT64_C(0x9e3779b97f4a7c15) >> (64 - WS_RECENT_RULE_BITS);
+	struct ws_recent_rule *recent = &module->symbols->recent_rules[place];
+	if (recent->address.module != module || recent->address.offset != offset)
+		*recent = (struct ws_recent_rule){ { module, offset }, remembered_rule(module, offset) };
+	return recent->rule;
 }

@@ -87,10 +87,10 @@ static bool has_kernel_aio(pid_t pid)
 	return maps && strstr(maps, " /[aio]");
 }
 
-void ws_unseen_look(ws_unseen *unseen, struct ws_process *process)
+void ws_unseen_look(ws_unseen *unseen, const struct ws_process *process)
 {
-	unsigned looks = ++process->io_looks;
-	if (looks & (looks - 1))
+	bool is_power_of_two = (process->readings & (process->readings - 1)) == 0;
+	if (!is_power_of_two)
 		return;
 	if (has_kernel_aio(process->pid))
 		ws_unseen_add_way(unseen, process->job, "libaio");

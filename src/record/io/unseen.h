@@ -19,7 +19,7 @@ void ws_unseen_add_module(ws_unseen *unseen, const struct ws_process *process, c
 void ws_unseen_add_way(ws_unseen *unseen, ws_id job, const char *way);
 
 /** Now and then, look for such a way among @process's descriptors and mappings. */
-void ws_unseen_look(ws_unseen *unseen, struct ws_process *process);
+void ws_unseen_look(ws_unseen *unseen, const struct ws_process *process);
 
 /** Note that another wrapper runs within @job, so that the kernel's count is not of the job alone. */
 void ws_unseen_give_up(ws_unseen *unseen, ws_id job);
