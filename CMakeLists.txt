@@ -54,7 +54,8 @@ file(GLOB probe_sources CONFIGURE_DEPENDS src/probe/core/*.c src/probe/io/*.c)
 add_library(whyslow-probe SHARED ${probe_sources})
 target_include_directories(whyslow-probe PRIVATE src)
 target_compile_options(whyslow-probe PRIVATE -fvisibility=hidden -U_FORTIFY_SOURCE -fno-delete-null-pointer-checks -flto)
-target_link_options(whyslow-probe PRIVATE -flto -Wl,-z,now -Wl,-z,defs)
+target_link_options(whyslow-probe PRIVATE -flto -Wl,-z,now -Wl,-z,defs
+                    -Wl,--version-script=${CMAKE_SOURCE_DIR}/src/probe/versions.map)
 target_link_libraries(whyslow-probe PRIVATE -Wl,--no-as-needed -l:libdl.so.2 -l:libpthread.so.0 -l:librt.so.1)
 install(TARGETS whyslow-probe DESTINATION lib/whyslow)
 

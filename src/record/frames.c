@@ -9,6 +9,9 @@
 
 // Ids are hashes of content, so a cache can be emptied at any time. That bounds memory however long the job.
 #define MOST_CACHED 150000
+// In an offset: name it without what was inlined there from the system's headers.
+#define OUTSIDE_HEADERS (UINT64_C(1) << 63)
+
 #define RECENT_SITES 4096
 #define LARGEST_SOURCE_FILE (16 << 20)
 
@@ -175,10 +178,18 @@ static ws_id line_id(ws_frames *frames, const struct ws_symbol *symbol)
 	return ws_batch_resource(frames->batch, file, WS_LINE, number);
 }
 
+static bool is_system_header(const char *file)
+{
+	return file && (strstr(file, "/usr/include/") || strstr(file, "/include/c++/"));
+}
+
 static struct named_address *name_address(ws_frames *frames, const struct ws_address *address)
 {
 	struct ws_symbol symbols[WS_INLINE_DEPTH] = { { .function = WS_FUNCTION_UNKNOWN } };
-	size_t count = address->module ? ws_address_name(address, symbols) : 1;
+	const struct ws_address place = { address->module, address->offset & ~OUTSIDE_HEADERS };
+	size_t count = address->module ? ws_address_name(&place, symbols) : 1;
+	while (address->offset & OUTSIDE_HEADERS && count > 1 && is_system_header(symbols[count - 1].file))
+		count--;
 	ws_id module = address->module ? module_id(frames, address->module) : WS_RUN;
 
 	struct named_address *named = g_malloc(sizeof(*named) + count * sizeof(ws_id));
@@ -287,4 +298,10 @@ struct ws_site ws_frames_site(ws_frames *frames, const struct ws_stack *stack, b
 	if (in_kernel)
 		return (struct ws_site){ .frame = frame_under(frames, site.frame, frames->kernel_function) };
 	return site;
+}
+
+struct ws_site ws_frames_call_site(ws_frames *frames, const struct ws_stack *stack)
+{
+	const struct ws_address call = { stack->frames[0].module, stack->frames[0].offset | OUTSIDE_HEADERS };
+	return site_under(frames, follow_callers(frames, stack), &call).site;
 }

@@ -23,6 +23,9 @@ void ws_frames_refresh(ws_frames *frames);
 /** The site of @stack, with a [kernel] frame under it if @in_kernel. */
 struct ws_site ws_frames_site(ws_frames *frames, const struct ws_stack *stack, bool in_kernel);
 
+/** The same, without the code that was inlined there from the system's headers, such as std::endl. */
+struct ws_site ws_frames_call_site(ws_frames *frames, const struct ws_stack *stack);
+
 /** The outermost frame of one of the bracketed functions, such as WS_FUNCTION_KERNEL. */
 ws_id ws_frames_root(ws_frames *frames, const char *function);
 

@@ -67,10 +67,16 @@ static uint64_t size_of(uint32_t cells, uint32_t chunks)
 	return ws_spool_size(cells) + (uint64_t)chunks * WS_IO_CHUNK_SIZE;
 }
 
+// With a page of the chunks, from which a stream maps as many as are in use.
+static uint64_t mapped_size(uint32_t cells)
+{
+	return ws_spool_size(cells) + WS_SPOOL_PAGE;
+}
+
 static void release(ws_probes *probes, struct ws_probe_file *file)
 {
 	probes->node->budget += file->header->reserved;
-	munmap(file->header, size_of(file->cells, file->chunks));
+	munmap(file->header, mapped_size(file->cells));
 	ws_probe_file_free(file);
 }
 
@@ -112,8 +118,7 @@ static struct ws_probe_file *claim(int folder, const char *name, int64_t cutoff)
 	uint32_t chunks = 0;
 	void *header = MAP_FAILED;
 	if (is_ready(descriptor, cutoff, &cells, &chunks))
-		header =
-		        mmap(NULL, size_of(cells, chunks), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+		header = mmap(NULL, mapped_size(cells), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
 	struct stat status;
 	bool is_abandoned = header == MAP_FAILED && fstat(descriptor, &status) == 0 &&
 	                    status.st_mtime + ABANDONED_AFTER_S < time(NULL);

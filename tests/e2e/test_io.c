@@ -144,7 +144,7 @@ static void test_uring(ws_test *test)
 
 static void test_one_name(ws_test *test)
 {
-	ws_test_do(test, "$RUN -q -- io_cases names");
+	ws_test_do(test, "mkdir sub; ln -s sub link; $RUN -q -- io_cases names");
 	g_assert_cmpuint(json_array_size(rows_of(test, "report files", "*out")), ==, 1);
 	g_assert_cmpfloat(total(test, "sub/out", "opens"), ==, 5);
 	g_assert_cmpfloat(ws_sum(ws_test_json(test, "report files --path sub/out"), "writes"), ==, 5);
@@ -210,6 +210,7 @@ static void test_offsets(ws_test *test)
 	g_assert_cmpfloat(check_offsets(test, "append"), ==, 1);
 	g_assert_cmpfloat(check_offsets(test, "turns"), ==, 1);
 	g_assert_cmpfloat(check_offsets(test, "handler"), >, 0);
+	g_assert_cmpfloat(check_offsets(test, "spawn"), >, 0);
 	g_assert_cmpfloat(check_offsets(test, "fork"), >, 0);
 	g_assert_cmpfloat(check_offsets(test, "thread"), >, 0);
 	ws_test_do(test, "echo first >log; $RUN -q -- sh -c 'echo a; /bin/echo bc; echo d' >>log");
@@ -329,7 +330,8 @@ static void test_spool_is_full(ws_test *test)
 	ws_assert_between(result(test, "io.no_room"), 500000, 1400000);
 }
 
-// A report may have 400 MB of address space, which ten million events would not fit in. Sanitizers need more.
+// A command may have 400 MB of address space, which ten million events would not fit in. Sanitizers need
+// more.
 static const char *tight_limit(void)
 {
 #ifdef __SANITIZE_ADDRESS__
@@ -375,6 +377,22 @@ static void test_program_is_renamed(ws_test *test)
 	g_assert_cmpfloat(zero_reads(test), ==, 100);
 }
 
+static void test_odd_ways(ws_test *test)
+{
+	ws_test_do(test, "$RUN -q -- io_cases reopened 1000 jumps 50 bytes 100");
+	assert_operations(test, "log", "open, stat, write 0 1");
+	g_assert_cmpfloat(zero_reads(test), ==, 100);
+	g_assert_cmpfloat(result(test, "io.no_room") + result(test, "io.unfinished"), ==, 0);
+}
+
+static void test_many_under_limit(ws_test *test)
+{
+	ws_test_do(test,
+	           "%s $RUN -q -- bash -c 'for i in $(seq 20); do (echo >out.$i; sleep 1) & done; wait'",
+	           tight_limit());
+	g_assert_cmpfloat(total(test, "out.*", "write_bytes"), ==, 20);
+}
+
 static void test_off(ws_test *test)
 {
 	ws_test_do(test, "$RUN -q --only time -- io_calls");
@@ -410,6 +428,8 @@ int main(int argc, char **argv)
 	ws_test_add("ten-million", WS_TIMER, test_ten_million);
 	ws_test_add("many-files", WS_TIMER, test_many_files);
 	ws_test_add("program-is-renamed", WS_TIMER, test_program_is_renamed);
+	ws_test_add("odd-ways", WS_SAMPLERS, test_odd_ways);
+	ws_test_add("many-under-limit", WS_TIMER, test_many_under_limit);
 	ws_test_add("off", WS_TIMER, test_off);
 	return ws_test_run_all();
 }

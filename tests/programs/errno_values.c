@@ -61,6 +61,8 @@ int main(void)
 	SHOW(fopen("missing", "r"));
 	SHOW(unlink("missing"));
 	SHOW(rename(unreadable, unreadable));
+	SHOW(rename("missing/file", unreadable));
+	SHOW(access(unreadable, -1));
 	SHOW(posix_fallocate(file, -1, 1));
 	SHOW(close(dup(file)));
 	SHOW(work());

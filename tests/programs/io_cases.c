@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <linux/io_uring.h>
 #include <pthread.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdint.h>
 #include <string.h>
@@ -82,13 +83,13 @@ static void touch(int file)
 	CHECK(write(file, "x", 1) == 1 && close(file) == 0);
 }
 
-// "sub/out" in five ways, and a stat() of it through a link to its folder.
+// "sub/out" in five ways, and a stat() of it through "link", which leads to "sub".
 static void names(long unused)
 {
 	(void)unused;
 	char absolute[4200];
 	struct stat status;
-	CHECK(mkdir("sub", 0700) == 0 && symlink("sub", "link") == 0 && chdir("sub") == 0);
+	CHECK(chdir("sub") == 0);
 	touch(create("out"));
 	touch(openat(open(".", O_RDONLY), "out", O_WRONLY));
 	touch(open(realpath("out", absolute), O_WRONLY));
@@ -198,6 +199,36 @@ static void from_pipe(long size)
 	CHECK(pclose(pipe) == 0);
 }
 
+// The pipe gets the number of a descriptor that freopen() used for a moment.
+static void reopened(long size)
+{
+	CHECK(freopen("log", "a", stdout) != NULL && puts("") >= 0);
+	int ends[2];
+	CHECK(syscall(SYS_pipe, ends) == 0 && write(ends[1], block, size) == size &&
+	      read(ends[0], block, size) == size);
+}
+
+static sigjmp_buf timed_out;
+
+static void time_out(int number)
+{
+	siglongjmp(timed_out, number);
+}
+
+// Jumps out of stat() so many times.
+static void jumps(long count)
+{
+	static volatile long jumped;
+	struct stat status;
+	signal(SIGALRM, time_out);
+	sigsetjmp(timed_out, 1);
+	if (jumped++ == count)
+		return;
+	ualarm(500, 0);
+	for (;;)
+		stat(".", &status);
+}
+
 static const struct {
 	const char *name;
 	void (*run)(long count);
@@ -208,6 +239,7 @@ static const struct {
 	{ "files", files },           { "endless", endless },
 	{ "slow", known_slow },       { "patterns", patterns },
 	{ "eight-slow", eight_slow }, { "pipe", from_pipe },
+	{ "reopened", reopened },     { "jumps", jumps },
 };
 
 int main(int argc, char **argv)

@@ -49,6 +49,17 @@ static void share_by_fork(void)
 	wait(NULL);
 }
 
+static void append_with_spawned(char *program)
+{
+	CHECK(dup2(out = open_out(O_APPEND), STDOUT_FILENO) == STDOUT_FILENO && close(out) == 0);
+	char *arguments[] = { program, "busy-child", NULL };
+	pid_t child;
+	CHECK(posix_spawnp(&child, program, NULL, NULL, arguments, environ) == 0);
+	for (int i = 0; i < 10 * RECORDS && waitpid(child, NULL, WNOHANG) == 0; i++)
+		put(STDOUT_FILENO, 'b', 1);
+	wait(NULL);
+}
+
 static void *put_from_thread(void *unused)
 {
 	put(out, 'a', RECORDS);
@@ -135,7 +146,9 @@ int main(int argc, char **argv)
 		share_with_handler();
 	else if (strcmp(argv[1], "turns") == 0)
 		take_turns(argv[0]);
+	else if (strcmp(argv[1], "spawn") == 0)
+		append_with_spawned(argv[0]);
 	else
-		put(STDOUT_FILENO, 'g', 2);
+		put(STDOUT_FILENO, 'g', strcmp(argv[1], "child") == 0 ? 2 : RECORDS);
 	return 0;
 }

@@ -17,6 +17,7 @@
 #include "probe/core/sys.h"
 #include "probe/core/threads.h"
 #include "probe/core/timer.h"
+#include "probe/io/log.h"
 #include "probe/io/state.h"
 #include "probe/io/wrap.h"
 #include "spool/secret_words.h"
@@ -213,6 +214,7 @@ __attribute__((destructor)) static void note_exit(void)
 	bool is_vfork_child = header && header->pid != ws_syscall(SYS_getpid);
 	if (!header || is_vfork_child)
 		return;
+	ws_log_leave(); // It may have jumped out of its last call.
 	ws_maps_publish();
 	publish_exit();
 	ws_threads_read_all();

@@ -18,7 +18,6 @@
 #define PATH_LENGTH (FOLDER_LENGTH + 64)
 #define SEGMENT_SIZE ((size_t)WS_IO_SEGMENT_CHUNKS * WS_IO_CHUNK_SIZE)
 #define SEGMENTS (WS_IO_MOST_CHUNKS / WS_IO_SEGMENT_CHUNKS)
-#define FEW_SEGMENTS 16 // The recorder maps them all, under the job's limit.
 #define LARGEST_FILE                                                                                         \
 	(WS_SPOOL_CELLS_OFFSET + (size_t)WS_SPOOL_MOST_CELLS * WS_SPOOL_CELL_SIZE + SEGMENTS * SEGMENT_SIZE)
 
@@ -175,9 +174,8 @@ static size_t count_segments(uint64_t chunks_offset)
 	rlim_t largest = limit_of(RLIMIT_FSIZE);
 	if (!node->io.is_on || largest < chunks_offset)
 		return 0;
-	size_t wanted = limit_of(RLIMIT_AS) == RLIM_INFINITY ? SEGMENTS : FEW_SEGMENTS;
 	size_t allowed = (largest - chunks_offset) / SEGMENT_SIZE;
-	return wanted < allowed ? wanted : allowed;
+	return allowed < SEGMENTS ? allowed : SEGMENTS;
 }
 
 // Maps the first @size bytes.

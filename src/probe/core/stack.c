@@ -14,10 +14,15 @@ void ws_stack_set(uintptr_t bottom, uintptr_t top)
 	stack_top = top;
 }
 
+bool ws_stack_holds(uintptr_t address)
+{
+	return address >= stack_bottom && address < stack_top;
+}
+
 static size_t readable_above(uintptr_t pointer)
 {
 	// On a stack that isn't the thread's own, such as a coroutine's, nothing is known to be there.
-	if (pointer < stack_bottom || pointer >= stack_top)
+	if (!ws_stack_holds(pointer))
 		return 0;
 	return stack_top - pointer < WS_STACK_COPY ? stack_top - pointer : WS_STACK_COPY;
 }

@@ -7,5 +7,7 @@
 /** Say where the calling thread's stack is. Nothing outside it is ever read. */
 void ws_stack_set(uintptr_t bottom, uintptr_t top);
 
+bool ws_stack_holds(uintptr_t address);
+
 /** A struct ws_record_sample with @context's registers and stack, to be completed and committed; or NULL. */
 struct ws_record *ws_stack_copy(enum ws_record_type type, const ucontext_t *context);

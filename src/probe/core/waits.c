@@ -14,6 +14,8 @@
 #include "probe/core/spool.h"
 #include "probe/core/sys.h"
 #include "probe/core/threads.h"
+#include "probe/io/calls.h"
+#include "probe/io/state.h"
 
 #define NO_WAIT WS_SPOOL_WAITS
 
@@ -65,8 +67,6 @@ TIMED(int, clock_nanosleep, (clockid_t clock_id, int flags, const struct timespe
       (clock_id, flags, req, rem), WS_SPOOL_SLEEP)
 TIMED(int, thrd_sleep, (const struct timespec *time_point, struct timespec *remaining),
       (time_point, remaining), WS_SPOOL_SLEEP)
-TIMED(int, system, (const char *command), (command), WS_SPOOL_CHILD)
-TIMED(int, pclose, (FILE *stream), (stream), WS_SPOOL_CHILD)
 TIMED(int, waitid, (idtype_t idtype, id_t id, siginfo_t *infop, int options),
       (idtype, id, infop, options), options & WNOHANG ? NO_WAIT : WS_SPOOL_CHILD)
 TIMED(int, pthread_join, (pthread_t th, void **thread_return), (th, thread_return), WS_SPOOL_FUTEX)
@@ -79,6 +79,24 @@ TIMED(int, select, (int nfds, fd_set *readfds, fd_set *writefds, fd_set *exceptf
 TIMED(int, epoll_wait, (int epfd, struct epoll_event *events, int maxevents, int timeout),
       (epfd, events, maxevents, timeout), poll_kind(true, timeout != 0))
 // clang-format on
+
+WS_EXPORT int system(const char *command)
+{
+	ws_io_before_fork();
+	mark_waiting(WS_SPOOL_CHILD, true);
+	int result = WS_REAL(system)(command);
+	mark_waiting(WS_SPOOL_CHILD, false);
+	return result;
+}
+
+WS_EXPORT int pclose(FILE *stream)
+{
+	ws_call_forget(stream->_fileno, stream->_fileno);
+	mark_waiting(WS_SPOOL_CHILD, true);
+	int result = WS_REAL(pclose)(stream);
+	mark_waiting(WS_SPOOL_CHILD, false);
+	return result;
+}
 
 static int64_t nanoseconds_of(struct timeval time)
 {

@@ -159,8 +159,10 @@ void ws_call_used(struct ws_call *call, int64_t result, int64_t offset, int64_t 
 void ws_call_name(struct ws_call *call, enum ws_io_op op)
 {
 	call->is_traced = false;
-	if (op == WS_IO_OPEN ? ws_io_is_surely_on() : ws_io_is_on())
-		begin(call, op, WS_IO_NO_FILE, WS_IO_NONE);
+	if (!(op == WS_IO_OPEN ? ws_io_is_surely_on() : ws_io_is_on()))
+		return;
+	begin(call, op, WS_IO_NO_FILE, WS_IO_NONE);
+	ws_log_enter(&call->operation);
 }
 
 void ws_call_named(struct ws_call *call, int64_t result, struct ws_typed_path path, int64_t bytes)
@@ -190,8 +192,10 @@ void ws_call_opened(struct ws_call *call, int descriptor, struct ws_typed_path p
 	}
 	end(call, descriptor);
 	const struct ws_descriptor *opened = ws_descriptors_add(descriptor);
-	if (!opened || opened->facts.kind == WS_FILE_NONE)
+	if (!opened || opened->facts.kind == WS_FILE_NONE) {
+		ws_log_leave();
 		return;
+	}
 	call->operation.file = opened->facts.file;
 	ws_log_append(&call->operation);
 	note_path(&call->operation);
@@ -213,6 +217,8 @@ void ws_call_stated_at(struct ws_call *call, int64_t result, struct ws_typed_pat
 	} else if (call->descriptor->facts.kind != WS_FILE_NONE) {
 		call->operation.file = call->descriptor->facts.file;
 		ws_call_used(call, result, WS_IO_NONE, WS_IO_NONE);
+	} else {
+		ws_log_leave();
 	}
 }
 

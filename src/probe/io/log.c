@@ -1,8 +1,10 @@
 #include "probe/io/log.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <string.h>
 
+#include "probe/core/stack.h"
 #include "probe/io/chunks.h"
 #include "probe/io/spills.h"
 #include "probe/io/state.h"
@@ -31,11 +33,11 @@ static void end_thread(void *unused)
 {
 	(void)unused;
 	for (int level = 0; level < LEVELS && ws_io_settings->is_on; level++) {
-		logs[level].is_busy = true;
+		logs[level].holder = (uintptr_t)__builtin_frame_address(0);
 		atomic_signal_fence(memory_order_seq_cst);
 		close_chunk(&logs[level]);
 		atomic_signal_fence(memory_order_seq_cst);
-		logs[level].is_busy = false;
+		logs[level].holder = 0;
 	}
 }
 
@@ -76,12 +78,37 @@ static bool make_room(struct ws_log *log, size_t size, int64_t floor)
 	return extend(log, size, floor);
 }
 
+// A handler that interrupted the holder is further down the same stack, or on another.
+static bool was_jumped_out_of(const struct ws_log *log, uintptr_t here)
+{
+	stack_t signal_stack = { 0 };
+	return here >= log->holder && ws_stack_holds(here) && ws_stack_holds(log->holder) &&
+	       ws_syscall(SYS_sigaltstack, NULL, &signal_stack) == 0 && !(signal_stack.ss_flags & SS_ONSTACK);
+}
+
+static WS_SELDOM struct ws_log *find_free(uintptr_t here)
+{
+	for (struct ws_log *log = logs; log < logs + LEVELS; log++) {
+		if (!log->holder)
+			return log;
+		if (was_jumped_out_of(log, here)) {
+			log->holder = here;
+			close_chunk(log); // It may end in half a record.
+			return log;
+		}
+	}
+	return NULL;
+}
+
 static inline struct ws_log *occupy(void)
 {
-	struct ws_log *log = logs[0].is_busy ? &logs[1] : &logs[0];
-	if (log->is_busy || !ws_io_settings->is_on)
+	uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+	if (!ws_io_settings->is_on)
 		return NULL;
-	log->is_busy = true;
+	struct ws_log *log = logs[0].holder ? find_free(here) : &logs[0];
+	if (!log)
+		return NULL;
+	log->holder = here;
 	atomic_signal_fence(memory_order_seq_cst);
 	return log;
 }
@@ -89,7 +116,7 @@ static inline struct ws_log *occupy(void)
 static inline void vacate(struct ws_log *log)
 {
 	atomic_signal_fence(memory_order_seq_cst);
-	log->is_busy = false;
+	log->holder = 0;
 }
 
 static inline bool has_room(const struct ws_log *log, size_t size)
@@ -196,6 +223,15 @@ void ws_log_enter(const struct ws_io_operation *operation)
 		atomic_store_explicit(&log->chunk->call_start, operation->start, memory_order_release);
 	}
 	vacate(log);
+}
+
+void ws_log_leave(void)
+{
+	for (int level = 0; level < LEVELS && ws_io_settings && ws_io_settings->is_on; level++) {
+		struct ws_io_chunk *chunk = logs[level].chunk;
+		if (chunk)
+			atomic_store_explicit(&chunk->call_start, 0, memory_order_relaxed);
+	}
 }
 
 void ws_log_append(const struct ws_io_operation *operation)

@@ -10,7 +10,7 @@ struct ws_log {
 	uint8_t *next;
 	uint8_t *limit; // Of the memory that is reserved.
 	uint32_t index;
-	bool is_busy;
+	uintptr_t holder;   // Where on the stack it was taken; 0 while it is free.
 	int64_t full_until; // Brief operations don't look for room again before this.
 	struct ws_io_memory memory;
 };
@@ -24,6 +24,9 @@ void ws_log_put(struct ws_log *log, const struct ws_io_operation *operation);
 
 /** Say that the thread is in this call, so that it is seen if it never returns. */
 void ws_log_enter(const struct ws_io_operation *operation);
+
+/** Say that it is in none. */
+void ws_log_leave(void);
 
 /** Record @operation. Without room, only its totals are. */
 void ws_log_append(const struct ws_io_operation *operation);

@@ -150,12 +150,21 @@ static void put_typed(struct ws_log *log, struct ws_typed_path typed, size_t len
 	put_text(log, WS_IO_TEXT_TYPED, (struct ws_io_text){ .size = start + length });
 }
 
+// A call can fail before the kernel has looked at its path. This one reads a word, and then refuses to act.
+static bool can_read(const char *path, int error)
+{
+	const int no_action = -1;
+	uintptr_t word = (uintptr_t)path / sizeof(uint64_t) * sizeof(uint64_t);
+	if (!word || error == EFAULT)
+		return false;
+	return !error || ws_syscall(SYS_rt_sigprocmask, no_action, word, NULL, sizeof(uint64_t)) != -EFAULT;
+}
+
 void ws_names_append(struct ws_io_operation *operation, struct ws_typed_path path,
                      const struct ws_typed_path *new_path)
 {
-	// After these errors the kernel may not have read the path, which may then be any pointer.
 	int error = operation->error;
-	bool is_readable = error != EFAULT && error != ENOSYS && path.path && (!new_path || new_path->path);
+	bool is_readable = can_read(path.path, error) && (!new_path || can_read(new_path->path, error));
 	size_t length = is_readable ? strnlen(path.path, PATH_MAX) : 0;
 	size_t new_length = is_readable && new_path ? strnlen(new_path->path, PATH_MAX) : 0;
 	size_t room = TEXT_ROOM + 1 + length + (new_path ? TEXT_ROOM + 1 + new_length : 0);
@@ -171,6 +180,7 @@ void ws_names_append(struct ws_io_operation *operation, struct ws_typed_path pat
 	operation->file = WS_IO_TYPED_FILE;
 	ws_log_put(log, operation);
 	ws_log_commit(log);
+	ws_log_leave();
 }
 
 // Returns an error number.

@@ -5,8 +5,8 @@
 
 #include "probe/io/state.h"
 
-// No wrapper sees a child made by vfork() or posix_spawn(), but none can start and write in this part of a
-// millisecond. One that is running already is noticed by a check every 256 calls.
+// No wrapper may see a child made by vfork(), but none can start and write in this part of a millisecond. One
+// that is running already is noticed by a check every 256 calls.
 #define PAUSE_DIVISOR 16
 
 #define IN_CALL (-2)

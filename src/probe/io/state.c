@@ -45,5 +45,7 @@ WS_SELDOM bool ws_io_is_surely_on(void)
 	if (!ws_io_settings || !ws_io_settings->is_on)
 		return false;
 	ws_io_may_be_lent = ws_spool_header()->pid != ws_syscall(SYS_getpid);
+	if (ws_io_may_be_lent)
+		ws_descriptors_share_all();
 	return !ws_io_may_be_lent;
 }

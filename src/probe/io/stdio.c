@@ -9,6 +9,7 @@
 #include "probe/core/arch.h"
 #include "probe/core/sys.h"
 #include "probe/io/calls.h"
+#include "probe/io/state.h"
 
 // Their order in each table is part of glibc's ABI, from when C++ streams shared them.
 enum {
@@ -57,7 +58,10 @@ static void end_use(struct ws_call *call, int64_t result, int64_t offset)
 static off_t hook_seek(FILE *stream, off_t offset, int from)
 {
 	struct ws_call call;
-	ws_call_use(&call, WS_IO_SEEK, stream->_fileno);
+	// freopen() seeks a descriptor of its own, which it then closes past every hook.
+	call.is_traced = false;
+	if (ws_io_is_on() && ws_descriptors_peek(stream->_fileno))
+		ws_call_use(&call, WS_IO_SEEK, stream->_fileno);
 	off_t result = ((__typeof__(&hook_seek))originals[SEEK])(stream, offset, from);
 	end_use(&call, result, result);
 	return result;

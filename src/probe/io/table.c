@@ -123,6 +123,15 @@ static int64_t offset_of_vector(enum ws_io_op op, off_t offset, int flags)
 	return offset == -1 ? WS_AT_POSITION : offset;
 }
 
+// The kernel leaves these bytes out of its count, so they explain none of it.
+static void spliced(const struct ws_call calls[2], ssize_t bytes)
+{
+	for (enum ws_io_op op = WS_IO_READ; op <= WS_IO_WRITE; op++) {
+		if (bytes > 0 && calls[op].descriptor && ws_spool_header())
+			ws_spool_header()->io.other_bytes[op] -= bytes;
+	}
+}
+
 static void close_range_of(unsigned first, unsigned last, int flags)
 {
 	if (!(flags & CLOSE_RANGE_ON_EXEC))
@@ -184,8 +193,10 @@ TRANSFER(26, pwritev64v2, (int fd, const void *parts, int count, off_t at, int f
 
 COPY(0, sendfile, (int to, int from, off_t *at, size_t size), (to, from, at, size), END(from, at), END(to, NULL))
 COPY(0, sendfile64, (int to, int from, off_t *at, size_t size), (to, from, at, size), END(from, at), END(to, NULL))
-COPY(0, splice, (int from, off_t *from_at, int to, off_t *to_at, size_t size, unsigned flags),
-     (from, from_at, to, to_at, size, flags), END(from, from_at), END(to, to_at))
+WS_WRAP(0, ssize_t, splice, (int from, off_t *from_at, int to, off_t *to_at, size_t size, unsigned flags),
+        (from, from_at, to, to_at, size, flags),
+        (struct ws_call calls[2]; ws_call_copy(calls, END(from, from_at), END(to, to_at))),
+        (ws_call_copied(calls, END(from, from_at), END(to, to_at), result); spliced(calls, result)))
 COPY(27, copy_file_range, (int from, off_t *from_at, int to, off_t *to_at, size_t size, unsigned flags),
      (from, from_at, to, to_at, size, flags), END(from, from_at), END(to, to_at))
 
@@ -280,6 +291,14 @@ AFTER(28, int, fcntl64, (int fd, int command, long value), (fd, command, value),
 BEFORE(34, int, close_range, (unsigned first, unsigned last, int flags), (first, last, flags), close_range_of(first, last, flags))
 BEFORE(34, int, closefrom, (int first), (first), ws_call_forget(first < 0 ? 0 : first, UINT_MAX))
 
+WS_WRAP(0, FILE *, popen, (const char *command, const char *mode), (command, mode), (ws_io_before_fork()),
+        (created(result ? result->_fileno : -1)))
+#define SPAWN(name) \
+	BEFORE(15, int, name, (pid_t *child, const char *path, void *actions, void *options, char **argv, char **envp), \
+	       (child, path, actions, options, argv, envp), ws_io_before_fork())
+SPAWN(posix_spawn)
+SPAWN(posix_spawnp)
+
 AFTER(0, int, eventfd_read, (int fd, uint64_t *value), (fd, value), ws_spool_count_other(WS_IO_READ, result ? 0 : 8))
 AFTER(0, int, eventfd_write, (int fd, uint64_t value), (fd, value), ws_spool_count_other(WS_IO_WRITE, result ? 0 : 8))
 
@@ -289,6 +308,7 @@ CREATE(accept4, (int fd, void *address, void *size, int flags), (fd, address, si
 CREATE(eventfd, (unsigned count, int flags), (count, flags))
 CREATE(timerfd_create, (int clock, int flags), (clock, flags))
 CREATE(signalfd, (int fd, const void *signals, int flags), (fd, signals, flags))
+AFTER(27, int, memfd_create, (const char *name, unsigned flags), (name, flags), created(result))
 CREATE(inotify_init1, (int flags), (flags))
 CREATE_PAIR(pipe, (int *ends), (ends))
 CREATE_PAIR(pipe2, (int *ends, int flags), (ends, flags))

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "record/io/links.h"
 #include "record/io/lustre.h"
 
 void ws_io_files_init(struct ws_io_files *files)

@@ -1,6 +1,7 @@
 // record/io/files.h: the files that one program has used, up to its budget.
 #pragma once
 #include "model/io_tally.h"
+#include "record/io/links.h"
 #include "record/io/mounts.h"
 #include "spool/io.h"
 
@@ -19,7 +20,7 @@ struct ws_io_files {
 	ws_batch *batch;
 	ws_id host;
 	ws_mounts *mounts;
-	GHashTable *links; // NULL in another mount namespace, where the recorder's links say nothing.
+	ws_links *links; // NULL in another mount namespace, where the recorder's links say nothing.
 	size_t budget;
 
 	GHashTable *by_hash;

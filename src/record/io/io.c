@@ -3,8 +3,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "record/io/links.h"
-
 // About a millisecond's work, so that samples and wrappers aren't kept waiting.
 #define RECORDS_AT_A_TIME 16384
 
@@ -49,7 +47,7 @@ void ws_io_free(ws_io *io)
 	ws_unseen_free(io->unseen);
 	ws_io_stacks_free(io->stacks);
 	g_hash_table_unref(io->mounts);
-	g_hash_table_unref(io->links);
+	ws_links_free(io->links);
 	g_free(io);
 }
 
@@ -82,7 +80,7 @@ struct ws_io_stream *ws_io_add(ws_io *io, struct ws_io_input input, const struct
 	program->job = process->job;
 	program->stream = (struct ws_io_stream){
 		.header = input.header,
-		.first_chunk = (const void *)((const char *)input.header + ws_spool_size(input.cells)),
+		.first_page = (char *)input.header + ws_spool_size(input.cells),
 		.chunks = input.chunks,
 		.clock = &io->clock,
 		.files = {
@@ -144,7 +142,7 @@ void ws_io_write(ws_io *io, bool all)
 	for (guint i = 0; i < io->programs->len; i++)
 		ws_io_books_write(&((struct program *)io->programs->pdata[i])->stream.books, all);
 	ws_io_stacks_write(io->stacks);
-	g_hash_table_remove_all(io->links);
+	ws_links_refresh(io->links);
 }
 
 size_t ws_io_rows(const ws_io *io)

@@ -17,7 +17,7 @@ typedef struct ws_io {
 	bool is_behind;     // Records are waiting that there was no time for.
 	GHashTable *mounts; // By namespace.
 	uint64_t own_namespace;
-	GHashTable *links;
+	ws_links *links;
 } ws_io;
 
 ws_io *ws_io_new(struct ws_tasks *tasks, const struct ws_settings *settings);

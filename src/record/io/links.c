@@ -1,24 +1,66 @@
 #include "record/io/links.h"
 
+#include <glib.h>
 #include <stdbool.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #define MOST_FOLLOWED 40 // As in the kernel.
+#define MOST_FOLDERS 100000
 
-GHashTable *ws_links_new(void)
+struct ws_links {
+	int64_t since;       // Microseconds, UTC.
+	GHashTable *folders; // A set of those that are none, so that no file server is asked twice.
+	GHashTable *targets;
+};
+
+ws_links *ws_links_new(void)
 {
-	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	ws_links *links = g_new(ws_links, 1);
+	*links = (ws_links){
+		.since = g_get_real_time(),
+		.folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+		.targets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+	};
+	return links;
+}
+
+void ws_links_free(ws_links *links)
+{
+	g_hash_table_unref(links->folders);
+	g_hash_table_unref(links->targets);
+	g_free(links);
+}
+
+void ws_links_refresh(ws_links *links)
+{
+	g_hash_table_remove_all(links->targets);
+	if (g_hash_table_size(links->folders) > MOST_FOLDERS)
+		g_hash_table_remove_all(links->folders);
+}
+
+static char *read_old_link(const ws_links *links, const char *path)
+{
+	g_autofree char *target = g_file_read_link(path, NULL);
+	struct stat status;
+	bool is_old = target && lstat(path, &status) == 0 &&
+	              status.st_ctim.tv_sec * G_USEC_PER_SEC + status.st_ctim.tv_nsec / 1000 < links->since;
+	return is_old ? g_steal_pointer(&target) : NULL;
 }
 
 // Links in /proc lead elsewhere for each process that reads them.
-static const char *target_of(GHashTable *links, const char *folder)
+static const char *target_of(ws_links *links, const char *folder)
 {
-	void *target = NULL;
-	if (!links || g_str_has_prefix(folder, "/proc/") ||
-	    g_hash_table_lookup_extended(links, folder, NULL, &target))
+	if (!links || g_str_has_prefix(folder, "/proc/") || g_hash_table_contains(links->folders, folder))
+		return NULL;
+	char *target = g_hash_table_lookup(links->targets, folder);
+	if (target)
 		return target;
-	target = g_file_read_link(folder, NULL);
-	g_hash_table_insert(links, g_strdup(folder), target);
+	target = read_old_link(links, folder);
+	if (target)
+		g_hash_table_insert(links->targets, g_strdup(folder), target);
+	else
+		g_hash_table_add(links->folders, g_strdup(folder));
 	return target;
 }
 
@@ -29,7 +71,7 @@ static void go_up(GString *path)
 }
 
 // The root is the empty @path.
-static void walk(GHashTable *links, GString *path, const char *rest, bool is_folder, int *followed)
+static void walk(ws_links *links, GString *path, const char *rest, bool is_folder, int *followed)
 {
 	if (rest[0] == '/')
 		g_string_truncate(path, 0);
@@ -51,7 +93,7 @@ static void walk(GHashTable *links, GString *path, const char *rest, bool is_fol
 	}
 }
 
-char *ws_links_resolve(GHashTable *links, const char *typed)
+char *ws_links_resolve(ws_links *links, const char *typed)
 {
 	GString *path = g_string_sized_new(strlen(typed));
 	int followed = 0;

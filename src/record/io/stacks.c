@@ -60,14 +60,14 @@ static bool is_runtime(ws_module *module)
 
 static struct ws_site site_of(struct ws_tasks *tasks, struct ws_stack *stack)
 {
-	if (!stack || !stack->frames[0].module)
-		return (struct ws_site){ .frame = tasks->sink.not_sampled_frame };
 	size_t inner = 0;
-	while (inner + 1 < stack->depth && is_runtime(stack->frames[inner].module))
+	while (stack && inner < stack->depth && is_runtime(stack->frames[inner].module))
 		inner++;
+	if (!stack || inner == stack->depth || !stack->frames[inner].module)
+		return (struct ws_site){ .frame = tasks->sink.not_sampled_frame };
 	stack->depth -= inner;
 	memmove(stack->frames, stack->frames + inner, stack->depth * sizeof(*stack->frames));
-	return ws_frames_site(tasks->frames, stack, false);
+	return ws_frames_call_site(tasks->frames, stack);
 }
 
 void ws_io_stacks_add(ws_io_stacks *stacks, struct ws_tasks *tasks, ws_id thread, struct ws_stack *stack,

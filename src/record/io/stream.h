@@ -7,12 +7,13 @@
 
 struct ws_io_stream {
 	struct ws_spool_header *header;
-	const struct ws_io_chunk *first_chunk;
+	void *first_page; // Of its chunks, as it is mapped after the header.
 	uint32_t chunks;
 	const struct ws_io_clock *clock;
 	struct ws_io_files files;
 	struct ws_io_books books;
 
+	char *mapped; // As many chunks as there are cursors.
 	ws_id first_thread;
 	int64_t alive_until;
 	int64_t spills_taken; // When they last were.
