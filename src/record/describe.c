@@ -33,7 +33,7 @@ static const char *why_no_probe(const struct ws_tasks *tasks, const struct ws_pr
 		return "it ended out of the probe's sight, so its last program may be unrecorded";
 	if (ws_process_has_probe(process) || !process->executed)
 		return NULL;
-	return "its program started without it, as with a cleared environment, in a container or set-user-ID";
+	return "its program started without it (a cleared environment, a container, set-user-ID), or found no room in the spool";
 }
 
 // A run of "mpirun lmp" is known as lmp: the busiest program that a launcher gave a rank.
