@@ -25,8 +25,10 @@ static void put(int file, char letter, int count)
 	size_t size = 10 + letter - 'a';
 	memset(record, '.', size);
 	record[0] = letter;
-	for (int i = 0; i < count; i++)
-		CHECK(write(file, record, size) == (ssize_t)size);
+	for (int i = 0; i < count; i++) {
+		if (write(file, record, size) != (ssize_t)size)
+			_exit(1);
+	}
 }
 
 static int open_out(int flags)

@@ -9,8 +9,9 @@ typedef struct ws_unseen ws_unseen;
 ws_unseen *ws_unseen_new(ws_batch *batch);
 void ws_unseen_free(ws_unseen *unseen);
 
-/** Note bytes that a probe in @job saw, by WS_IO_READ and WS_IO_WRITE: of files, and of anything else. */
-void ws_unseen_add_seen(ws_unseen *unseen, ws_id job, const int64_t of_files[2], const int64_t others[2]);
+/** Note bytes that a probe in the job @id saw, by WS_IO_READ and WS_IO_WRITE: of files, and of anything else.
+ */
+void ws_unseen_add_seen(ws_unseen *unseen, ws_id id, const int64_t of_files[2], const int64_t others[2]);
 
 /** Note that @process has loaded the module at @path. */
 void ws_unseen_add_module(ws_unseen *unseen, const struct ws_process *process, const char *path);
