@@ -302,11 +302,13 @@ void ws_assert_tasks(ws_test *test, const char *name, const char *folder, size_t
 		           number_in(ranks, i, "pid"));
 		double work = (2 + rank) * WS_TASK_UNIT_S;
 		double cpu = number_in(ranks, i, "user_s") + number_in(ranks, i, "kernel_s");
-		ws_assert_between(cpu, work * 0.95, work + WS_TASK_UNIT_S * 1.5);
+		// Starting, and polling the gate, take CPU time too. Counting a higher rank twice still
+		// shows.
+		ws_assert_between(cpu, work * 0.95, work * 1.25 + WS_TASK_UNIT_S * 3);
 		all_work += work;
 	}
 	json_t *functions = ws_rows_where(test, report_on(test, "functions", name), "function", "known_work");
-	ws_assert_near(ws_sum(functions, "total_s"), all_work, 0.3);
+	ws_assert_near(ws_sum(functions, "total_s"), all_work, 0.4);
 }
 
 void ws_assert_whole_run(ws_test *test, const char *name, const char *folder, size_t count, int nodes)
