@@ -304,7 +304,8 @@ void ws_assert_tasks(ws_test *test, const char *name, const char *folder, size_t
 		double cpu = number_in(ranks, i, "user_s") + number_in(ranks, i, "kernel_s");
 		// Starting, and polling the gate, take CPU time too. Counting a higher rank twice still
 		// shows.
-		ws_assert_between(cpu, work * 0.95, work * 1.25 + WS_TASK_UNIT_S * 3);
+		double polling = number_in(ranks, i, "wall_s") / 100;
+		ws_assert_between(cpu, work * 0.95, work * 1.25 + WS_TASK_UNIT_S * 2 + polling);
 		all_work += work;
 	}
 	json_t *functions = ws_rows_where(test, report_on(test, "functions", name), "function", "known_work");
