@@ -63,8 +63,28 @@ static void check_sanitizers(ws_test *test)
 	g_assert_cmpstr(test->out, ==, "");
 }
 
+static double stolen_before_case;
+
+static double stolen_since_boot(void)
+{
+	const int steal_field = 8;
+	g_autofree char *text = NULL;
+	g_assert_true(g_file_get_contents("/proc/stat", &text, NULL, NULL));
+	char *next = text + strlen("cpu");
+	double ticks = 0;
+	for (int field = 1; field <= steal_field; field++)
+		ticks = g_ascii_strtod(next, &next);
+	return ticks / (double)sysconf(_SC_CLK_TCK);
+}
+
+double ws_test_stolen(void)
+{
+	return stolen_since_boot() - stolen_before_case;
+}
+
 static void run_case(const void *data)
 {
+	stolen_before_case = stolen_since_boot();
 	const struct test_case *test_case = data;
 	ws_test test = {
 		.uses_perf = test_case->mode & (WS_PERF | WS_PERF_USER),
@@ -305,7 +325,9 @@ void ws_assert_tasks(ws_test *test, const char *name, const char *folder, size_t
 		// Starting, and polling the gate, take CPU time too. Counting a higher rank twice still
 		// shows.
 		double polling = number_in(ranks, i, "wall_s") / 100;
-		ws_assert_between(cpu, work * 0.95, work * 1.25 + WS_TASK_UNIT_S * 2 + polling);
+		ws_assert_between(cpu, work * 0.95,
+		                  work * 1.25 + WS_TASK_UNIT_S * 2 + polling +
+		                          ws_test_stolen() / (double)count);
 		all_work += work;
 	}
 	json_t *functions = ws_rows_where(test, report_on(test, "functions", name), "function", "known_work");

@@ -68,8 +68,15 @@ double ws_cpu_time(json_t *rows);
 		g_assert_cmpfloat(value_, <=, (most));                                                       \
 	} while (0)
 
+/**
+ * The seconds that a hypervisor has taken from the machine during this case, by /proc/stat. The kernel counts
+ * some of them as CPU time and some as sleep, so no time can be known more closely.
+ */
+double ws_test_stolen(void);
+
 #define ws_assert_near(value, expected, share)                                                               \
-	ws_assert_between(value, (expected) * (1 - (share)), (expected) * (1 + (share)))
+	ws_assert_between(value, (expected) * (1 - (share)) - ws_test_stolen(),                              \
+	                  (expected) * (1 + (share)) + ws_test_stolen())
 
 #define ws_assert_contains(text, part)                                                                       \
 	do {                                                                                                 \

@@ -35,9 +35,10 @@ static void check_spinning(json_t *workers, double seconds)
 {
 	// Ending takes a thread some CPU time too, the more so on a busy machine.
 	double endings = 50e-6 * (double)json_array_size(workers);
-	ws_assert_between(ws_cpu_time(workers), 0.95 * seconds, 1.05 * seconds + endings);
+	ws_assert_between(ws_cpu_time(workers), 0.95 * seconds, 1.05 * seconds + endings + ws_test_stolen());
 	g_assert_cmpfloat(ws_sum(workers, "user_s"), >, 0.7 * seconds);
-	g_assert_cmpfloat(ws_sum(workers, "blocked_s"), <, 0.05 * ws_sum(workers, "wall_s"));
+	g_assert_cmpfloat(ws_sum(workers, "blocked_s"), <,
+	                  0.05 * ws_sum(workers, "wall_s") + ws_test_stolen());
 }
 
 static void check_sleeping(json_t *workers, double seconds)
@@ -45,7 +46,7 @@ static void check_sleeping(json_t *workers, double seconds)
 	// A sleep takes longer than was asked, so the program's own clock is the upper bound.
 	g_assert_cmpfloat(ws_sum(workers, "sleep_s"), >=, 0.95 * seconds);
 	ws_assert_near(ws_sum(workers, "sleep_s"), ws_sum(workers, "blocked_s"), 0.05);
-	g_assert_cmpfloat(ws_cpu_time(workers), <, 0.15 * seconds);
+	g_assert_cmpfloat(ws_cpu_time(workers), <, 0.15 * seconds + ws_test_stolen());
 }
 
 static void test_spin(ws_test *test)
@@ -103,7 +104,7 @@ static void test_reasons(ws_test *test)
 	for (size_t i = 0; i < G_N_ELEMENTS(waits); i++) {
 		json_t *thread = threads_named(test, waits[i][0]);
 		g_assert_cmpuint(json_array_size(thread), ==, 1);
-		ws_assert_between(ws_sum(thread, waits[i][1]), 0.85, 1.3);
+		ws_assert_between(ws_sum(thread, waits[i][1]), 0.85, 1.3 + ws_test_stolen());
 	}
 	ws_assert_near(ws_cpu_time(threads_named(test, "spin1")), 1, 0.05);
 	ws_assert_near(ws_cpu_time(threads_named(test, "spin2")), 1, 0.05);
