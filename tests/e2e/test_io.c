@@ -56,6 +56,7 @@ static void test_three_builds(ws_test *test)
 		        "open, read 0 10, read 5995 5, seek 50, read 50 7, read 1 7, stat, mmap 4096 1000, "
 		        "read 1000 30, read 57 40, close, stat, rename, open ENOENT");
 		assert_operations(test, "copy", "open, write 0 30, write 30 40, close, unlink");
+		assert_operations(test, "temporary.*", "open, write 0 3, unlink");
 		assert_operations(test, "folder", "mkdir, rmdir");
 		g_assert_cmpfloat(total(test, "data", "write_bytes"), ==, 141);
 		g_assert_cmpfloat(total(test, "data", "read_bytes"), ==, 99);

@@ -60,6 +60,8 @@ int main(void)
 	CHECK(rename("data", "renamed") == 0);
 	CHECK(open("data", read_only) == -1);
 	CHECK(unlink("renamed") == 0 && unlink("copy") == 0);
+	char temporary[] = "temporary.XXXXXX";
+	CHECK(write(mkstemp(temporary), "abc", 3) == 3 && unlink(temporary) == 0);
 	CHECK(mkdir("folder", 0700) == 0 && rmdir("folder") == 0);
 	return 0;
 }
