@@ -56,11 +56,6 @@ static const struct metrics *metrics(void)
 	return &all;
 }
 
-const char *ws_io_counter_metric(enum ws_io_counter counter)
-{
-	return metrics()->totals[counter];
-}
-
 enum ws_io_counter ws_io_counter_of_metric(const char *metric)
 {
 	guint found = GPOINTER_TO_UINT(g_hash_table_lookup(metrics()->counters, metric));

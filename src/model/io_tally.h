@@ -93,8 +93,7 @@ void ws_io_tally_add_sum(struct ws_io_tally *tally, enum ws_io_op op, const stru
 /** Add @tally's results to @batch, as totals or as @dropped detail, and empty it but for its cursors. */
 void ws_io_tally_write(struct ws_io_tally *tally, ws_batch *batch, ws_id thread, ws_id file, bool dropped);
 
-/** The metric of @counter's totals, and the other way round: WS_IO_COUNTERS if it is no such metric. */
-const char *ws_io_counter_metric(enum ws_io_counter counter);
+/** The counter whose totals @metric holds; WS_IO_COUNTERS if there is none. */
 enum ws_io_counter ws_io_counter_of_metric(const char *metric);
 
 bool ws_io_counter_is_time(enum ws_io_counter counter);
