@@ -153,7 +153,8 @@ static void check_against_rusage(ws_test *test, const char *command)
 
 	json_t *threads = ws_test_json(test, "report time");
 	double children = ws_cpu_time(threads) - ws_cpu_time(ws_rows_where(test, threads, "name", "bash"));
-	ws_assert_near(children, expected, 0.02);
+	// Both are the kernel's counts, so stolen time is no excuse.
+	ws_assert_between(children, 0.98 * expected, 1.02 * expected);
 }
 
 static void test_rusage(ws_test *test)
