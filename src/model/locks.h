@@ -1,0 +1,55 @@
+// model/locks.h: the vocabulary of waiting for locks. These strings are stored, so they can't change.
+//
+// Only calls that had to wait are measured. A wait inside an MPI call, or one that the OpenMP runtime makes
+// for its own ends, belongs to that and is in nothing here. OpenMP's critical sections and locks are here,
+// and not in the times of model/openmp.h's threads. So no second of a thread is counted twice.
+#pragma once
+#include "model/model.h"
+
+// Where it is among WS_KEY_SOURCES and not missing, a process with the probe and no results never waited.
+#define WS_SOURCE_NAME_LOCKS "locks"
+
+// Results of {thread}, in seconds, in intervals of about a second. A wait is in each interval that it spans,
+// also if it never ended. The first three don't overlap, and are a second cut across the thread's states.
+#define WS_METRIC_LOCKS_PREFIX "locks."
+#define WS_METRIC_LOCKS_CONTENDED "locks.contended" // For a lock that another thread held.
+#define WS_METRIC_LOCKS_BARRIER "locks.barrier"     // At a pthread barrier, for the others to arrive.
+#define WS_METRIC_LOCKS_IDLE "locks.idle"           // For something to do: a condition, semaphore or join.
+#define WS_METRIC_LOCKS_SPINNING "locks.spinning"   // Of the contended, for kinds whose waiters use the CPU.
+
+// A lock is under its process. It is named by its variable, as in "queue_lock" or "state+0x40", or else by
+// its address, as in "0x55d0c8a012a0". Its target is its kind, which is under the run and named as below.
+#define WS_LOCK "lock"
+#define WS_LOCK_KIND "lock-kind"
+#define WS_LOCK_OTHERS "[other locks]" // Past a thread's or process's budget for locks.
+#define WS_LOCK_THREADS "[threads]"    // What every join waits for.
+#define WS_LOCK_UNNAMED "[unnamed]"    // OpenMP's critical section without a name, and its like.
+
+// Each is X(constant, name, the metric above that its waits are in, whether its waiters use the CPU).
+#define WS_LOCK_KIND_TABLE(X)                                                                                \
+	X(WS_LOCK_MUTEX, "mutex", WS_METRIC_LOCKS_CONTENDED, false)                                          \
+	X(WS_LOCK_READ, "read-lock", WS_METRIC_LOCKS_CONTENDED, false)                                       \
+	X(WS_LOCK_WRITE, "write-lock", WS_METRIC_LOCKS_CONTENDED, false)                                     \
+	X(WS_LOCK_SPIN, "spin-lock", WS_METRIC_LOCKS_CONTENDED, true)                                        \
+	X(WS_LOCK_CRITICAL, "omp-critical", WS_METRIC_LOCKS_CONTENDED, true)                                 \
+	X(WS_LOCK_OPENMP, "omp-lock", WS_METRIC_LOCKS_CONTENDED, true)                                       \
+	X(WS_LOCK_BARRIER, "barrier", WS_METRIC_LOCKS_BARRIER, false)                                        \
+	X(WS_LOCK_CONDITION, "condition", WS_METRIC_LOCKS_IDLE, false)                                       \
+	X(WS_LOCK_SEMAPHORE, "semaphore", WS_METRIC_LOCKS_IDLE, false)                                       \
+	X(WS_LOCK_JOIN, "join", WS_METRIC_LOCKS_IDLE, false)
+
+#define WS_LOCK_KIND_CONSTANT(constant, name, metric, spins) constant,
+enum ws_lock_kind {
+	WS_LOCK_KIND_TABLE(WS_LOCK_KIND_CONSTANT) WS_LOCK_KINDS
+};
+
+// Results of {thread, lock, function} or {thread, lock, function, line}: the waiting place, which is the
+// innermost outside the languages' own libraries. Their intervals may be 30 s long. A thread's seconds add up
+// to those of the first three metrics above.
+#define WS_METRIC_LOCK_PREFIX "lock."
+#define WS_METRIC_LOCK_WAITS "lock.waits" // Counted when they begin.
+#define WS_METRIC_LOCK_WAIT "lock.wait"   // Seconds.
+
+// Result of {thread, lock, holding thread}, likewise: the seconds of WS_METRIC_LOCK_WAIT in waits that began
+// while that thread held the lock. Only mutexes, and read-write locks held for writing, tell who holds them.
+#define WS_METRIC_LOCK_HELD_BY "lock.held_by"
