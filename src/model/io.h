@@ -28,6 +28,17 @@
 // come in the order of their ends; those of several are up to seconds out of order.
 #define WS_EVENT_IO_PREFIX "posix."
 
+// The MPI-IO layer has events with the same arguments, and the totals of {thread, file} after a prefix. Its
+// traffic shows up again in the POSIX layer, so the two are never added, and WS_METRIC_IO_* leave it out.
+#define WS_EVENT_MPIIO_PREFIX "mpiio."
+#define WS_MPIIO_TOTALS_PREFIX "mpiio_"
+
+enum ws_layer {
+	WS_LAYER_POSIX, // With stdio.
+	WS_LAYER_MPIIO,
+	WS_LAYERS,
+};
+
 enum ws_io_argument {
 	WS_IO_OFFSET, // Of a seek: where it led. Of a rename: the id of the file with the new name.
 	WS_IO_BYTES,  // Moved, mapped or allocated; of a truncate, the new length.
@@ -41,8 +52,18 @@ const char *ws_io_op_name(enum ws_io_op op);
 /** Such as "posix.read". The same pointer each time. */
 const char *ws_io_op_kind(enum ws_io_op op);
 
-/** WS_IO_OPS if @kind is no operation's. */
+/** WS_IO_OPS if @kind is no operation's in the POSIX layer. */
 enum ws_io_op ws_io_op_of_kind(const char *kind);
+
+/** The same two for any layer: "mpiio.read". */
+const char *ws_io_layer_kind(enum ws_layer layer, enum ws_io_op op);
+enum ws_io_op ws_io_layer_op(enum ws_layer layer, const char *kind);
+
+/** What the kinds of @layer's events begin with. */
+const char *ws_io_event_prefix(enum ws_layer layer);
+
+/** What @layer's totals have before their metrics, and before WS_DROPPED_IO_PREFIX: "" or "mpiio_". */
+const char *ws_io_totals_prefix(enum ws_layer layer);
 
 // Results of {thread, file} are in model/io_tally.h. Their intervals may be 30 s long, so a window is
 // answered from the events, and from the totals of those that were dropped: the same metrics after this

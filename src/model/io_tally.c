@@ -24,8 +24,8 @@ static const char *const plain_metrics[WS_IO_READ_SIZES] = {
 };
 
 struct metrics {
-	const char *totals[WS_IO_COUNTERS];
-	const char *dropped[WS_IO_COUNTERS];
+	const char *totals[WS_LAYERS][WS_IO_COUNTERS];
+	const char *dropped[WS_LAYERS][WS_IO_COUNTERS];
 	GHashTable *counters; // A metric of totals to its counter plus 1.
 };
 
@@ -48,12 +48,20 @@ static const struct metrics *metrics(void)
 	all.counters = g_hash_table_new(g_str_hash, g_str_equal);
 	for (enum ws_io_counter counter = 0; counter < WS_IO_COUNTERS; counter++) {
 		char *metric = new_metric(counter);
-		all.totals[counter] = metric;
-		all.dropped[counter] = g_strconcat(WS_DROPPED_IO_PREFIX, metric, NULL);
+		for (enum ws_layer layer = 0; layer < WS_LAYERS; layer++) {
+			const char *prefix = ws_io_totals_prefix(layer);
+			all.totals[layer][counter] = g_strconcat(prefix, metric, NULL);
+			all.dropped[layer][counter] = g_strconcat(prefix, WS_DROPPED_IO_PREFIX, metric, NULL);
+		}
 		g_hash_table_insert(all.counters, metric, GUINT_TO_POINTER(counter + 1));
 	}
 	g_once_init_leave(&is_made, 1);
 	return &all;
+}
+
+const char *ws_io_counter_metric(enum ws_layer layer, enum ws_io_counter counter)
+{
+	return metrics()->totals[layer][counter];
 }
 
 enum ws_io_counter ws_io_counter_of_metric(const char *metric)
@@ -155,11 +163,13 @@ void ws_io_tally_write(struct ws_io_tally *tally, ws_batch *batch, ws_id thread,
 	struct ws_result result = {
 		.focus = focus, .focus_size = G_N_ELEMENTS(focus), .start = tally->start, .end = tally->end
 	};
+	const char *const *names =
+	        dropped ? metrics()->dropped[tally->layer] : metrics()->totals[tally->layer];
 	for (enum ws_io_counter counter = 0; counter < WS_IO_COUNTERS; counter++) {
 		int64_t value = tally->counters[counter];
 		if (value == 0)
 			continue;
-		result.metric = dropped ? metrics()->dropped[counter] : metrics()->totals[counter];
+		result.metric = names[counter];
 		result.value = ws_io_counter_is_time(counter) ? ws_seconds(value) : (double)value;
 		ws_batch_metric(batch, result.metric, unit_of(counter), WS_GAUGE);
 		ws_batch_result(batch, &result);

@@ -49,9 +49,10 @@ struct ws_io_cursor {
 	bool jump_is_alone;
 };
 
-/** The zero value is empty. */
+/** The zero value is empty, and of the POSIX layer. */
 struct ws_io_tally {
-	int64_t start; // Of what has been added.
+	enum ws_layer layer; // Chooses the metrics that it is written under.
+	int64_t start;       // Of what has been added.
 	int64_t end;
 	struct ws_io_cursor cursors[2]; // By WS_IO_READ and WS_IO_WRITE.
 	int64_t counters[WS_IO_COUNTERS];
@@ -90,10 +91,15 @@ struct ws_io_sum {
 
 void ws_io_tally_add_sum(struct ws_io_tally *tally, enum ws_io_op op, const struct ws_io_sum *sum);
 
-/** Add @tally's results to @batch, as totals or as @dropped detail, and empty it but for its cursors. */
+/** Add @tally's results to @batch, as totals or as @dropped detail, and empty it but for its layer and
+ * cursors. */
 void ws_io_tally_write(struct ws_io_tally *tally, ws_batch *batch, ws_id thread, ws_id file, bool dropped);
 
-/** The counter whose totals @metric holds; WS_IO_COUNTERS if there is none. */
+/** The metric that holds @counter's totals in @layer. */
+const char *ws_io_counter_metric(enum ws_layer layer, enum ws_io_counter counter);
+
+/** The counter whose totals @metric holds, once a layer's prefix is taken off; WS_IO_COUNTERS if there is
+ * none. */
 enum ws_io_counter ws_io_counter_of_metric(const char *metric);
 
 bool ws_io_counter_is_time(enum ws_io_counter counter);

@@ -64,7 +64,7 @@ static void pass_event(const struct ws_event *event, void *data)
 	struct reading *reading = data;
 	struct ws_io_operation operation = {
 		.thread = chosen_thread(reading, event->thread),
-		.op = ws_io_op_of_kind(event->kind),
+		.op = ws_io_layer_op(reading->query->layer, event->kind),
 		.event = event,
 	};
 	if (!operation.thread || operation.op == WS_IO_OPS)
@@ -83,7 +83,7 @@ gboolean ws_io_read_operations(struct ws_io_query *query, GError **error)
 	g_autoptr(GHashTable) verdicts = g_hash_table_new(NULL, NULL);
 	struct reading reading = { .query = query, .verdicts = verdicts };
 	struct ws_visitor visitor = { .event = pass_event, .data = &reading };
-	query->window.prefix = WS_EVENT_IO_PREFIX;
+	query->window.prefix = ws_io_event_prefix(query->layer);
 	gboolean done = ws_run_visit(query->job->run, &query->window, &visitor, error);
 	query->window.prefix = NULL;
 	return done;
@@ -115,10 +115,12 @@ static void pass_result(const struct ws_result *result, void *data)
 	reading->query->amount(&amount, reading->query->data);
 }
 
-/** Pass on the counters whose metrics follow @prefix, and set @found if there are any. */
-static gboolean read_results(const struct ws_io_query *query, const char *prefix, bool *found, GError **error)
+/** Pass on the counters whose metrics follow the layer's prefix and @kind, and set @found if there are any.
+ */
+static gboolean read_results(const struct ws_io_query *query, const char *kind, bool *found, GError **error)
 {
 	static const char *const families[] = { WS_FILE_METRIC_PREFIX, WS_ACCESS_METRIC_PREFIX };
+	g_autofree char *prefix = g_strconcat(ws_io_totals_prefix(query->layer), kind, NULL);
 	g_autoptr(GHashTable) verdicts = g_hash_table_new(NULL, NULL);
 	struct reading reading = { .query = query, .verdicts = verdicts, .prefix_length = strlen(prefix) };
 	struct ws_visitor visitor = { .result = pass_result, .data = &reading };
@@ -153,19 +155,22 @@ static gboolean find_any(const ws_run *node, const char *prefix, bool *found, GE
 	return done;
 }
 
-gboolean ws_io_find_bare_totals(const ws_run *node, bool *found, GError **error)
+gboolean ws_io_find_bare_totals(const ws_run *node, enum ws_layer layer, bool *found, GError **error)
 {
+	const char *prefix = ws_io_totals_prefix(layer);
+	g_autofree char *totals = g_strconcat(prefix, WS_FILE_METRIC_PREFIX, NULL);
+	g_autofree char *dropped = g_strconcat(prefix, WS_DROPPED_IO_PREFIX WS_FILE_METRIC_PREFIX, NULL);
 	bool has_detail = false;
-	if (!find_any(node, WS_EVENT_IO_PREFIX, &has_detail, error) ||
-	    !find_any(node, WS_DROPPED_IO_PREFIX WS_FILE_METRIC_PREFIX, &has_detail, error))
+	if (!find_any(node, ws_io_event_prefix(layer), &has_detail, error) ||
+	    !find_any(node, dropped, &has_detail, error))
 		return FALSE;
-	return has_detail || find_any(node, WS_FILE_METRIC_PREFIX, found, error);
+	return has_detail || find_any(node, totals, found, error);
 }
 
 gboolean ws_io_read_detail(struct ws_io_query *query, struct ws_io_estimates *estimates, GError **error)
 {
 	bool has_only_totals = false;
-	if (!ws_io_find_bare_totals(query->job->run, &has_only_totals, error))
+	if (!ws_io_find_bare_totals(query->job->run, query->layer, &has_only_totals, error))
 		return FALSE;
 	if (has_only_totals)
 		return read_results(query, "", &estimates->totals, error);
@@ -267,6 +272,13 @@ gboolean ws_io_read_amounts(const struct ws_io_query *query, struct ws_io_estima
 		return FALSE;
 	pass_tallies(&tallying);
 	return TRUE;
+}
+
+bool ws_io_has_layer(const ws_run *run, enum ws_layer layer)
+{
+	return ws_run_metric(run, ws_io_counter_metric(layer, WS_IO_READS)) ||
+	       ws_run_metric(run, ws_io_counter_metric(layer, WS_IO_WRITES)) ||
+	       ws_run_metric(run, ws_io_counter_metric(layer, WS_IO_METAS));
 }
 
 const struct ws_resource *ws_file_system_of(const ws_run *run, const struct ws_resource *file)

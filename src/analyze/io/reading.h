@@ -25,6 +25,7 @@ struct ws_io_amount {
 /** A file that a damaged run doesn't describe is given as WS_FILE_OTHERS. */
 struct ws_io_query {
 	const ws_job *job;
+	enum ws_layer layer;
 	struct ws_selection window;  // Without a prefix. operation() may bring its end forward.
 	GHashTable *ranks;           // A set of numbers: only these ranks, and no launcher. NULL for all.
 	const ws_path_filter *paths; // May be NULL.
@@ -56,7 +57,10 @@ gboolean ws_io_read_amounts(const struct ws_io_query *query, struct ws_io_estima
                             GError **error);
 
 /** Set @found if @node has totals but no detail at all, as an imported run may. Needs WS_DETAIL. */
-gboolean ws_io_find_bare_totals(const ws_run *node, bool *found, GError **error);
+gboolean ws_io_find_bare_totals(const ws_run *node, enum ws_layer layer, bool *found, GError **error);
+
+/** Whether the whole @run has a total of any call in @layer. */
+bool ws_io_has_layer(const ws_run *run, enum ws_layer layer);
 
 /** The file system that @file is on, or NULL. */
 const struct ws_resource *ws_file_system_of(const ws_run *run, const struct ws_resource *file);

@@ -40,7 +40,8 @@ static gboolean add_node(const struct ws_view_request *request, void *data, GErr
 static gboolean begin_node(const struct ws_view_request *request, void *data, GError **error)
 {
 	struct trace *trace = data;
-	return ws_io_find_bare_totals(request->job->run, &trace->listing->estimates.totals, error) &&
+	return ws_io_find_bare_totals(request->job->run, request->options->layer,
+	                              &trace->listing->estimates.totals, error) &&
 	       add_node(request, trace, error);
 }
 

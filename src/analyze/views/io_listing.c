@@ -47,7 +47,7 @@ gboolean ws_io_listing_read(ws_io_listing *listing, enum ws_depth depth, ws_node
                             GError **error)
 {
 	if (listing->request->options->layer != WS_LAYER_POSIX)
-		return TRUE;
+		return ws_view_each_node(listing->request, depth, visit, data, error);
 	struct tour tour = { .listing = listing, .visit = visit, .data = data };
 	return ws_view_each_node(listing->request, depth, visit_node, &tour, error);
 }
@@ -56,6 +56,7 @@ struct ws_io_query ws_io_listing_query(const ws_io_listing *listing, const struc
 {
 	return (struct ws_io_query){
 		.job = request->job,
+		.layer = request->options->layer,
 		.window = request->window,
 		.ranks = request->chosen_ranks,
 		.paths = listing->paths,
@@ -109,7 +110,7 @@ static void note_no_rows(const ws_io_listing *listing, enum ws_io_basis basis)
 	const char *reason = ws_absence_reason(request->run, WS_SOURCE_NAME_IO);
 	const char *when = ws_view_has_window(request) ? " in this window" : "";
 	const char *what = basis == WS_FROM_ACCESS ? "read or write" : "call";
-	if (request->options->layer != WS_LAYER_POSIX)
+	if (request->options->layer == WS_LAYER_MPIIO && !ws_io_has_layer(request->run, WS_LAYER_MPIIO))
 		ws_table_add_note(listing->table,
 		                  "The run has no MPI-IO layer; --layer posix shows its I/O.");
 	else if (reason)

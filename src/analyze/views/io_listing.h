@@ -21,7 +21,7 @@ ws_io_listing *ws_io_listing_new(const struct ws_view_request *request);
 void ws_io_listing_free(ws_io_listing *listing);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ws_io_listing, ws_io_listing_free)
 
-/** As ws_view_each_node(), adding up the gaps as it goes. Visits nothing for a layer that no run has. */
+/** As ws_view_each_node(), adding up the gaps as it goes. Only the POSIX layer has any. */
 gboolean ws_io_listing_read(ws_io_listing *listing, enum ws_depth depth, ws_node_visitor visit, void *data,
                             GError **error);
 

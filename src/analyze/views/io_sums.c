@@ -39,7 +39,11 @@ static gboolean find_users(const ws_job *job, void *data, GError **error)
 	struct ws_view_request request = { .job = job };
 	summing->request = &request;
 	struct ws_io_query query = {
-		.job = job, .paths = summing->listing->paths, .amount = add_user, .data = summing
+		.job = job,
+		.layer = summing->listing->request->options->layer,
+		.paths = summing->listing->paths,
+		.amount = add_user,
+		.data = summing,
 	};
 	gboolean done = ws_io_read_amounts(&query, &summing->listing->estimates, error);
 	summing->request = NULL;
@@ -83,13 +87,14 @@ static void add_unattributed(const struct ws_result *result, void *data)
 		row->written += result->value;
 }
 
-/** They have neither a path nor a time, so they are in no choice of either. */
+/** They have neither a path nor a time, so they are in no choice of either. The kernel knows no MPI-IO. */
 static gboolean read_unattributed(struct summing *summing, GError **error)
 {
 	static const char *const metrics[] = { WS_METRIC_IO_UNATTRIBUTED_READ,
 		                               WS_METRIC_IO_UNATTRIBUTED_WRITE };
 	const struct ws_view_request *request = summing->request;
-	if (!summing->rules->add_unattributed || summing->listing->paths || ws_view_has_window(request))
+	if (!summing->rules->add_unattributed || summing->listing->paths || ws_view_has_window(request) ||
+	    request->options->layer != WS_LAYER_POSIX)
 		return TRUE;
 	struct ws_visitor visitor = { .result = add_unattributed, .data = summing };
 	for (size_t i = 0; i < G_N_ELEMENTS(metrics); i++) {

@@ -2,6 +2,7 @@
 //
 // To add a view, define `const struct ws_view ws_view_NAME` in views/NAME.c and give it a row in registry.c.
 #pragma once
+#include "model/io.h"
 #include "model/parts.h"
 #include "model/table.h"
 
@@ -19,11 +20,6 @@ static inline bool ws_splits_threads(enum ws_split by)
 {
 	return by == WS_BY_RANK || by == WS_BY_THREAD || by == WS_BY_HOST;
 }
-
-enum ws_layer {
-	WS_LAYER_POSIX,
-	WS_LAYER_MPIIO,
-};
 
 /** The zero value is the default of each. */
 struct ws_view_options {
