@@ -18,6 +18,8 @@ pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(SMARTCOLS REQUIRED IMPORTED_TARGET smartcols)
+pkg_check_modules(UNPACK REQUIRED IMPORTED_TARGET libarchive liblzma zlib libxxhash)
+find_library(BZ2 bz2 REQUIRED)
 find_library(IBERTY iberty REQUIRED)
 find_library(CSV csv REQUIRED)
 
@@ -42,11 +44,12 @@ ws_folder(store ws_model PkgConfig::SQLITE PkgConfig::ZSTD)
 ws_folder(symbols PkgConfig::DW ${IBERTY})
 ws_folder(record ws_model ws_store ws_symbols)
 ws_folder(launch ws_record)
+ws_folder(import ws_store PkgConfig::UNPACK ${BZ2})
 ws_folder(analyze ws_model)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(whyslow ${cli_sources})
-target_link_libraries(whyslow PRIVATE ws_launch ws_analyze ws_store)
+target_link_libraries(whyslow PRIVATE ws_launch ws_import ws_analyze ws_store)
 install(TARGETS whyslow DESTINATION bin)
 
 # libdl, libpthread and librt are empty in a new glibc, but hold some of the probe's symbols in an old one.

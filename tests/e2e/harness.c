@@ -369,3 +369,15 @@ void ws_assert_command_and_summary(ws_test *test, const char *size)
 	ws_assert_contains(test->out, size);
 	g_assert_cmpstr(strchr(test->out, '\n'), ==, "\n");
 }
+
+const char *ws_test_samples(void)
+{
+	const char *named = g_getenv("WHYSLOW_SAMPLES");
+	const char *folder = named && *named ? named : WS_SOURCE_FOLDER "/../shared/data";
+	if (!g_path_is_absolute(folder) || !g_file_test(folder, G_FILE_TEST_IS_DIR)) {
+		g_test_skip("no folder of sample files: give its absolute path in WHYSLOW_SAMPLES");
+		return NULL;
+	}
+	g_setenv("SAMPLES", folder, TRUE);
+	return folder;
+}

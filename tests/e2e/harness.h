@@ -84,6 +84,12 @@ double ws_test_stolen(void);
 			g_error("%s: \"%s\" is not in:\n%s", G_STRLOC, part, (text) ? (text) : "(nothing)"); \
 	} while (0)
 
+/**
+ * The folder of sample files: $WHYSLOW_SAMPLES, else ../shared/data beside the source. Shell commands then
+ * have it as $SAMPLES. If there is none, the test is marked as skipped and this gives NULL.
+ */
+const char *ws_test_samples(void);
+
 /** Whether the namespaces of a cluster can be made here. If not, the test is marked as skipped. */
 bool ws_test_has_cluster(ws_test *test);
 

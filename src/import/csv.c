@@ -1,0 +1,241 @@
+#include "import/csv.h"
+
+#include <csv.h>
+#include <string.h>
+
+#include "import/words.h"
+
+#define MOST_TITLE_LINES 30
+#define LONGEST_NUMBER 64
+
+struct ws_csv {
+	ws_input *input;
+	char separator;
+	const char **fields;
+	int size;
+	int capacity;
+	GStringChunk *unquoted; // The fields of a row that went through libcsv.
+	bool row_has_ended;
+	GPtrArray *first_row;
+};
+
+void ws_csv_free(ws_csv *csv)
+{
+	if (!csv)
+		return;
+	g_free(csv->fields);
+	g_string_chunk_free(csv->unquoted);
+	g_ptr_array_unref(csv->first_row);
+	g_free(csv);
+}
+
+static inline bool is_padding(char character)
+{
+	return character == ' ' || character == '\t';
+}
+
+static inline void add_field(ws_csv *csv, char *start, char *end)
+{
+	while (start < end && is_padding(*start))
+		start++;
+	while (end > start && is_padding(end[-1]))
+		end--;
+	*end = '\0';
+	if (csv->size == csv->capacity) {
+		csv->capacity = 2 * csv->capacity + 32;
+		csv->fields = g_renew(const char *, csv->fields, csv->capacity);
+	}
+	csv->fields[csv->size++] = start;
+}
+
+/** Traces have no quotes, and this is several times quicker than libcsv. */
+static void split_plain(ws_csv *csv, char *line)
+{
+	const char separator = csv->separator;
+	char *start = line;
+	char *next = line;
+	for (; *next; next++) {
+		if (*next == separator) {
+			add_field(csv, start, next);
+			start = next + 1;
+		}
+	}
+	add_field(csv, start, next);
+}
+
+static void take_field(void *text, size_t size, void *data)
+{
+	ws_csv *csv = data;
+	char *copy = g_string_chunk_insert_len(csv->unquoted, size ? text : "", (gssize)size);
+	add_field(csv, copy, copy + size);
+}
+
+static void end_row(G_GNUC_UNUSED int character, void *data)
+{
+	ws_csv *csv = data;
+	csv->row_has_ended = true;
+}
+
+static int is_space(unsigned char character)
+{
+	return character == ' ';
+}
+
+/** False if a quote is never closed. */
+static bool split_quoted(ws_csv *csv, const char *line, bool may_go_on)
+{
+	struct csv_parser parser;
+	csv_init(&parser, 0);
+	csv_set_delim(&parser, csv->separator);
+	csv_set_space_func(&parser, is_space);
+	g_string_chunk_clear(csv->unquoted);
+	csv->row_has_ended = false;
+	for (size_t total = 0; line && total <= WS_LONGEST_LINE;) {
+		size_t length = strlen(line);
+		total += length + 1;
+		csv_parse(&parser, line, length, take_field, end_row, csv);
+		csv_parse(&parser, "\n", 1, take_field, end_row, csv);
+		line = may_go_on && !csv->row_has_ended ? ws_input_line(csv->input) : NULL;
+	}
+	csv_free(&parser);
+	return csv->row_has_ended;
+}
+
+static bool split(ws_csv *csv, char *line, bool may_go_on)
+{
+	csv->size = 0;
+	if (strchr(line, '"'))
+		return split_quoted(csv, line, may_go_on);
+	split_plain(csv, line);
+	return true;
+}
+
+static bool try_first_row(ws_csv *csv, const char *line, bool (*is_first)(const ws_csv *csv))
+{
+	for (const char *separator = ",;\t"; *separator; separator++) {
+		g_autofree char *copy = g_strdup(line);
+		csv->separator = *separator;
+		if (!split(csv, copy, false) || !is_first(csv))
+			continue;
+		for (int i = 0; i < csv->size; i++) {
+			g_ptr_array_add(csv->first_row, g_strdup(csv->fields[i]));
+			csv->fields[i] = csv->first_row->pdata[i];
+		}
+		return true;
+	}
+	return false;
+}
+
+ws_csv *ws_csv_open(ws_input *input, bool (*is_first)(const ws_csv *csv))
+{
+	g_autoptr(ws_csv) csv = g_new0(ws_csv, 1);
+	csv->input = input;
+	csv->unquoted = g_string_chunk_new(4096);
+	csv->first_row = g_ptr_array_new_with_free_func(g_free);
+	for (int i = 0; i < MOST_TITLE_LINES; i++) {
+		const char *line = ws_input_line(input);
+		if (!line)
+			break;
+		if (try_first_row(csv, line, is_first))
+			return g_steal_pointer(&csv);
+	}
+	return NULL;
+}
+
+static bool is_blank(const ws_csv *csv)
+{
+	for (int i = 0; i < csv->size; i++) {
+		if (*csv->fields[i])
+			return false;
+	}
+	return true;
+}
+
+/** As where files were joined end to end. */
+static bool repeats_first_row(const ws_csv *csv)
+{
+	if ((guint)csv->size != csv->first_row->len)
+		return false;
+	for (int i = csv->size - 1; i >= 0; i--) {
+		if (!g_str_equal(csv->fields[i], csv->first_row->pdata[i]))
+			return false;
+	}
+	return true;
+}
+
+bool ws_csv_next(ws_csv *csv, GError **error)
+{
+	for (char *line; (line = ws_input_line(csv->input));) {
+		int64_t first_line = ws_input_line_number(csv->input);
+		if (!split(csv, line, true))
+			return ws_input_fail(csv->input, error,
+			                     "a quote on line %" G_GINT64_FORMAT " is never closed",
+			                     first_line);
+		if (!is_blank(csv) && !repeats_first_row(csv))
+			return true;
+	}
+	return false;
+}
+
+int ws_csv_size(const ws_csv *csv)
+{
+	return csv->size;
+}
+
+const char *ws_csv_field(const ws_csv *csv, int column)
+{
+	return column >= 0 && column < csv->size ? csv->fields[column] : "";
+}
+
+int ws_csv_find(const ws_csv *csv, const char *name)
+{
+	for (int i = 0; i < csv->size; i++) {
+		const char *field = csv->fields[i];
+		if (g_ascii_strcasecmp(field + strspn(field, "# "), name) == 0)
+			return i;
+	}
+	return -1;
+}
+
+/** The field, or its copy in @buffer with a point for a decimal comma. */
+static inline const char *number_text(const ws_csv *csv, int column, char buffer[LONGEST_NUMBER])
+{
+	const char *field = ws_csv_field(csv, column);
+	if (csv->separator == ',' || !strchr(field, ',') ||
+	    g_strlcpy(buffer, field, LONGEST_NUMBER) >= LONGEST_NUMBER)
+		return field;
+	return g_strdelimit(buffer, ",", '.');
+}
+
+static gboolean refuse(const ws_csv *csv, int column, const char *wanted, GError **error)
+{
+	const char *heading = (guint)column < csv->first_row->len ? csv->first_row->pdata[column] : "";
+	bool is_name = g_ascii_isalpha(*heading) || *heading == '#';
+	g_autofree char *where = is_name ? g_strdup_printf("column %d (%.40s)", column + 1, heading)
+	                                 : g_strdup_printf("column %d", column + 1);
+	if (column >= csv->size)
+		return ws_input_fail(csv->input, error, "the row ends before %s", where);
+	return ws_input_fail(csv->input, error, "%s holds \"%.60s\", which is not %s", where,
+	                     ws_csv_field(csv, column), wanted);
+}
+
+gboolean ws_csv_number(const ws_csv *csv, int column, double *value, GError **error)
+{
+	char buffer[LONGEST_NUMBER];
+	return ws_parse_number(number_text(csv, column, buffer), value) ||
+	       refuse(csv, column, "a plain number", error);
+}
+
+gboolean ws_csv_integer(const ws_csv *csv, int column, int64_t *value, GError **error)
+{
+	char buffer[LONGEST_NUMBER];
+	return ws_parse_integer(number_text(csv, column, buffer), value) ||
+	       refuse(csv, column, "a plain whole number", error);
+}
+
+gboolean ws_csv_seconds(const ws_csv *csv, int column, int64_t *nanoseconds, GError **error)
+{
+	char buffer[LONGEST_NUMBER];
+	return ws_parse_seconds(number_text(csv, column, buffer), nanoseconds) ||
+	       refuse(csv, column, "a plain number of seconds", error);
+}
