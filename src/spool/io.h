@@ -58,6 +58,13 @@ enum ws_chunk_state {
 	WS_CHUNK_CLOSED, // The recorder frees it.
 };
 
+/** Other sources take chunks from the same pool. Each kind has one reader, which alone frees it. */
+enum ws_chunk_kind {
+	WS_CHUNK_IO,
+	WS_CHUNK_MPI_TABLE,
+	WS_CHUNK_MPI_TRACE,
+};
+
 struct ws_io_chunk {
 	int32_t tid;
 	_Atomic uint32_t used; // Bytes of whole records.
@@ -68,6 +75,7 @@ struct ws_io_chunk {
 	uint64_t call_file;
 	uint32_t call_op;
 
+	uint32_t kind;
 	uint8_t records[];
 };
 

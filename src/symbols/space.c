@@ -113,6 +113,14 @@ void ws_space_map_text(ws_space *space, const char *text, int64_t utc, GPtrArray
 	}
 }
 
+struct ws_address ws_space_find(const ws_space *space, uint64_t address)
+{
+	const struct ws_region *region = ws_ranges_find(space->regions, address);
+	if (!region)
+		return (struct ws_address){ NULL, address };
+	return (struct ws_address){ region->module, address - region->bias };
+}
+
 size_t ws_space_read_live(ws_space *space, uint64_t address, void *buffer, size_t size)
 {
 	if (space->refuses_reads)

@@ -57,6 +57,9 @@ struct ws_address {
 	uint64_t offset;   // For a caller, inside its call instruction.
 };
 
+/** What is mapped at @address now. For a return address, ask for the byte before it. */
+struct ws_address ws_space_find(const ws_space *space, uint64_t address);
+
 /** The registers that unwinding starts from. */
 struct ws_registers {
 	uint64_t ip;

@@ -172,7 +172,7 @@ static rlim_t limit_of(int resource)
 static size_t count_segments(uint64_t chunks_offset)
 {
 	rlim_t largest = limit_of(RLIMIT_FSIZE);
-	if (!node->io.is_on || largest < chunks_offset)
+	if (largest < chunks_offset)
 		return 0;
 	size_t allowed = (largest - chunks_offset) / SEGMENT_SIZE;
 	return allowed < SEGMENTS ? allowed : SEGMENTS;

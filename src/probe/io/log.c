@@ -4,10 +4,11 @@
 #include <signal.h>
 #include <string.h>
 
+#include "probe/core/chunks.h"
 #include "probe/core/stack.h"
-#include "probe/io/chunks.h"
 #include "probe/io/spills.h"
 #include "probe/io/state.h"
+#include "spool/numbers.h"
 
 // glibc allocates memory for any later key.
 #define STATIC_KEYS 32
@@ -67,7 +68,7 @@ static bool make_room(struct ws_log *log, size_t size, int64_t floor)
 	if (log->chunk && extend(log, size, floor))
 		return true;
 	close_chunk(log);
-	log->chunk = ws_chunks_claim(size, floor, &log->index);
+	log->chunk = ws_chunks_claim(WS_CHUNK_IO, size, floor, &log->index);
 	if (!log->chunk)
 		return false;
 	log->next = log->chunk->records;
@@ -139,20 +140,6 @@ void ws_log_commit(struct ws_log *log)
 	vacate(log);
 }
 
-static inline uint8_t *put_unsigned(uint8_t *next, uint64_t value)
-{
-	for (; value >= 0x80; value >>= 7)
-		*next++ = (uint8_t)(value | 0x80);
-	*next = (uint8_t)value;
-	return next + 1;
-}
-
-static inline uint8_t *put_difference(uint8_t *next, int64_t value, int64_t base)
-{
-	uint64_t difference = (uint64_t)value - (uint64_t)base;
-	return put_unsigned(next, (int64_t)difference < 0 ? ~(difference << 1) : difference << 1);
-}
-
 static inline uint8_t *put_file(uint8_t *next, struct ws_io_memory *memory, uint64_t file)
 {
 	memory->latest ^= 1;
@@ -169,8 +156,8 @@ void ws_log_put(struct ws_log *log, const struct ws_io_operation *operation)
 {
 	struct ws_io_memory *memory = &log->memory;
 	unsigned first = operation->op;
-	uint8_t *next = put_difference(log->next + 1, operation->start, memory->end);
-	next = put_difference(next, operation->end, operation->start);
+	uint8_t *next = ws_spool_put_difference(log->next + 1, operation->start, memory->end);
+	next = ws_spool_put_difference(next, operation->end, operation->start);
 	memory->end = operation->end;
 
 	if (operation->file != memory->recent[memory->latest].file) {
@@ -180,16 +167,17 @@ void ws_log_put(struct ws_log *log, const struct ws_io_operation *operation)
 	struct ws_io_recent *recent = &memory->recent[memory->latest];
 	if (operation->offset != recent->offset) {
 		first |= WS_IO_HAS_OFFSET;
-		next = put_difference(next, operation->offset, recent->offset);
+		next = ws_spool_put_difference(next, operation->offset, recent->offset);
 	}
 	if (operation->bytes != recent->bytes) {
 		first |= WS_IO_HAS_BYTES;
-		next = put_difference(next, operation->bytes, 0);
+		next = ws_spool_put_difference(next, operation->bytes, 0);
 		recent->bytes = operation->bytes;
 	}
 	if (operation->flags != recent->flags || operation->error != recent->error) {
 		first |= WS_IO_HAS_OUTCOME;
-		next = put_unsigned(put_unsigned(next, operation->flags), (unsigned)operation->error);
+		next = ws_spool_put_unsigned(ws_spool_put_unsigned(next, operation->flags),
+		                             (unsigned)operation->error);
 		recent->flags = operation->flags;
 		recent->error = operation->error;
 	}

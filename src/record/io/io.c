@@ -80,8 +80,7 @@ struct ws_io_stream *ws_io_add(ws_io *io, struct ws_io_input input, const struct
 	program->job = process->job;
 	program->stream = (struct ws_io_stream){
 		.header = input.header,
-		.first_page = (char *)input.header + ws_spool_size(input.cells),
-		.chunks = input.chunks,
+		.chunks = ws_chunk_map_of(input.header, input.cells, input.chunks),
 		.clock = &io->clock,
 		.files = {
 			.batch = io->tasks->batch,

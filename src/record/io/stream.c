@@ -1,7 +1,5 @@
 #include "record/io/stream.h"
 
-#include <sys/mman.h>
-
 struct cursor {
 	bool is_queued;
 	bool was_strange; // Its thread was not known at the last look.
@@ -22,8 +20,7 @@ void ws_io_stream_init(struct ws_io_stream *stream, const struct ws_process *pro
 
 void ws_io_stream_clear(struct ws_io_stream *stream)
 {
-	if (stream->mapped)
-		munmap(stream->mapped, (size_t)stream->cursors->len * WS_IO_CHUNK_SIZE);
+	ws_chunk_map_clear(&stream->chunks);
 	ws_io_books_clear(&stream->books);
 	ws_io_files_clear(&stream->files);
 	g_array_unref(stream->cursors);
@@ -33,7 +30,7 @@ void ws_io_stream_clear(struct ws_io_stream *stream)
 
 static const struct ws_io_chunk *chunk_at(const struct ws_io_stream *stream, size_t index)
 {
-	return (const void *)(stream->mapped + index * WS_IO_CHUNK_SIZE);
+	return ws_chunk_map_at(&stream->chunks, index);
 }
 
 static struct cursor *cursor_at(const struct ws_io_stream *stream, size_t index)
@@ -54,24 +51,11 @@ static ws_id thread_of(const struct ws_tasks *tasks, const struct ws_process *pr
 	return thread && thread->process == process ? thread->id : WS_RUN;
 }
 
-// The recorder has the job's limit on address space, and all the node's programs to map.
 static void map_used_chunks(struct ws_io_stream *stream)
 {
-	size_t used = stream->header->io.chunks_used;
-	used = MIN(used, stream->chunks);
-	if (used <= stream->cursors->len)
-		return;
-	void *mapped = mremap(stream->mapped ? stream->mapped : stream->first_page,
-	                      (size_t)stream->cursors->len * WS_IO_CHUNK_SIZE, used * WS_IO_CHUNK_SIZE,
-	                      MREMAP_MAYMOVE);
-	if (mapped == MAP_FAILED) {
-		ws_batch_missing(
-		        stream->books.batch, stream->files.host, "io.chunks",
-		        "the recorder ran out of address space (ulimit -v), so some calls may be missing");
-		return;
-	}
-	stream->mapped = mapped;
-	g_array_set_size(stream->cursors, used);
+	if (!ws_chunk_map_update(&stream->chunks))
+		ws_batch_missing(stream->books.batch, stream->files.host, "io.chunks", WS_CHUNK_MAP_FAILURE);
+	g_array_set_size(stream->cursors, stream->chunks.count);
 }
 
 static void queue_new_chunks(struct ws_io_stream *stream, const struct ws_tasks *tasks,
@@ -79,10 +63,9 @@ static void queue_new_chunks(struct ws_io_stream *stream, const struct ws_tasks 
 {
 	guint queued = stream->queue->len;
 	map_used_chunks(stream);
-	const _Atomic uint8_t *states = ws_spool_chunk_states(stream->header);
 	for (size_t index = 0; index < stream->cursors->len; index++) {
 		struct cursor *cursor = cursor_at(stream, index);
-		if (cursor->is_queued || states[index] < WS_CHUNK_OPEN)
+		if (cursor->is_queued || !ws_chunk_map_holds(&stream->chunks, index, WS_CHUNK_IO))
 			continue;
 		// A thread may have started since the other sources were heard.
 		ws_id thread = thread_of(tasks, process, chunk_at(stream, index)->tid);

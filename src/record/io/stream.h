@@ -2,18 +2,17 @@
 //
 // A stream may lag far behind its program, and outlive it.
 #pragma once
+#include "record/chunk_map.h"
 #include "record/io/decode.h"
 #include "record/tasks.h"
 
 struct ws_io_stream {
 	struct ws_spool_header *header;
-	void *first_page; // Of its chunks, as it is mapped after the header.
-	uint32_t chunks;
+	struct ws_chunk_map chunks;
 	const struct ws_io_clock *clock;
 	struct ws_io_files files;
 	struct ws_io_books books;
 
-	char *mapped; // As many chunks as there are cursors.
 	ws_id first_thread;
 	int64_t alive_until;
 	int64_t spills_taken; // When they last were.

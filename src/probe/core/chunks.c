@@ -1,4 +1,4 @@
-#include "probe/io/chunks.h"
+#include "probe/core/chunks.h"
 
 #include "probe/core/spool.h"
 #include "probe/core/sys.h"
@@ -26,7 +26,7 @@ static int claim_index(struct ws_spool_header *header, int64_t floor)
 	return -1;
 }
 
-struct ws_io_chunk *ws_chunks_claim(size_t size, int64_t floor, uint32_t *index)
+struct ws_io_chunk *ws_chunks_claim(enum ws_chunk_kind kind, size_t size, int64_t floor, uint32_t *index)
 {
 	struct ws_spool_header *header = ws_spool_header();
 	int claimed = claim_index(header, floor);
@@ -42,6 +42,7 @@ struct ws_io_chunk *ws_chunks_claim(size_t size, int64_t floor, uint32_t *index)
 	struct ws_io_chunk *chunk =
 	        ws_spool_at(ws_spool_size(header->cells) + (size_t)claimed * WS_IO_CHUNK_SIZE);
 	chunk->tid = (int)ws_syscall(SYS_gettid);
+	chunk->kind = kind;
 	chunk->used = 0;
 	chunk->sequence = header->io.sequence++;
 	chunk->call_start = 0;
