@@ -1,39 +1,15 @@
 #include "analyze/overview.h"
 
+#include "analyze/libraries.h"
 #include "analyze/profile.h"
 #include "model/names.h"
-
-// The libraries that a program calls into: Open MPI's, MPICH's and its derivatives', and their Fortran
-// bindings.
-static const char *const mpi_libraries[] = { "libmpi.", "libmpi_", "libmpich", "libmpifort", "libmpicxx" };
-// In a static program only the names tell.
-static const char *const mpi_functions[] = { "MPI_", "PMPI_" };
-// Where a stack ends that was cut short inside Open MPI.
-static const char *const mpi_internals[] = { "libopen-pal", "libmca_common_", "mca_" };
-
-static bool begins_with_any(const char *text, const char *const *prefixes, size_t count)
-{
-	for (size_t i = 0; text && i < count; i++) {
-		if (g_str_has_prefix(text, prefixes[i]))
-			return true;
-	}
-	return false;
-}
-
-static bool is_mpi(const ws_run *run, const struct ws_resource *function)
-{
-	const char *module = ws_function_module(run, function);
-	return begins_with_any(module, mpi_libraries, G_N_ELEMENTS(mpi_libraries)) ||
-	       begins_with_any(module, mpi_internals, G_N_ELEMENTS(mpi_internals)) ||
-	       begins_with_any(function->name, mpi_functions, G_N_ELEMENTS(mpi_functions));
-}
 
 static void add_stack(const struct ws_stack *stack, void *data)
 {
 	ws_overview *overview = data;
 	// MPI's innards mean nothing to the user, so their time goes to the call that entered the library.
 	size_t entry = stack->depth;
-	while (entry > 0 && !is_mpi(overview->run, stack->functions[entry - 1]))
+	while (entry > 0 && !ws_function_is_mpi(overview->run, stack->functions[entry - 1]))
 		entry--;
 	const struct ws_resource *function = stack->functions[entry ? entry - 1 : 0];
 

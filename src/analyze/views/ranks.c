@@ -1,6 +1,6 @@
 // The ranks view: where each rank ran, what it used and how it ended.
 #include "analyze/rank_facts.h"
-#include "analyze/views/columns.h"
+#include "analyze/views/wait_columns.h"
 #include "model/names.h"
 
 static const char *const order[] = { "-wall_s", "rank", NULL };
@@ -9,6 +9,7 @@ struct listing {
 	ws_table *table;
 	struct ws_time working;
 	struct ws_io_time io;
+	struct ws_wait_time waits;
 };
 
 static void add_columns(ws_table *table, const ws_run *run)
@@ -29,6 +30,7 @@ static void add_columns(ws_table *table, const ws_run *run)
 	WS_ADD_COLUMNS(table, columns);
 	ws_add_state_columns(table);
 	ws_add_column(table, (struct ws_column){ .name = "io_s", .type = WS_SECONDS });
+	ws_add_wait_columns(table);
 }
 
 static void add_row(ws_table *table, const ws_run *run, const struct ws_rank *rank,
@@ -69,13 +71,32 @@ static struct ws_io_time *read_io(const struct ws_view_request *request, const w
 	return ranks;
 }
 
+/** Likewise. */
+static struct ws_wait_time *read_waits(const struct ws_view_request *request, const ws_times *times,
+                                       GError **error)
+{
+	const ws_job *job = request->job;
+	g_autofree struct ws_wait_time *threads =
+	        ws_wait_times_read(request->run, job, times, &request->window, error);
+	if (!threads)
+		return NULL;
+	struct ws_wait_time *ranks = g_new0(struct ws_wait_time, job->ranks->len + 1);
+	for (guint i = 0; i < job->threads->len; i++) {
+		const struct ws_thread *thread = job->threads->pdata[i];
+		if (times->working[i])
+			ws_wait_time_add(&ranks[thread->process->rank->index], &threads[i]);
+	}
+	return ranks;
+}
+
 static gboolean add_node(const struct ws_view_request *request, void *data, GError **error)
 {
 	struct listing *listing = data;
 	const ws_job *job = request->job;
 	g_autoptr(ws_times) times = ws_times_read(job, &request->window, error);
 	g_autofree struct ws_io_time *io = times ? read_io(request, times, error) : NULL;
-	if (!io)
+	g_autofree struct ws_wait_time *waits = io ? read_waits(request, times, error) : NULL;
+	if (!waits)
 		return FALSE;
 	g_autoptr(GArray) facts = ws_rank_facts(job, times);
 	for (guint i = 0; i < job->ranks->len; i++) {
@@ -86,6 +107,8 @@ static gboolean add_node(const struct ws_view_request *request, void *data, GErr
 		        &times->ranks[i]);
 		ws_add_cell(listing->table, ws_io_time_cell(&io[i]));
 		ws_io_time_add(&listing->io, &io[i]);
+		ws_add_wait_cells(listing->table, &waits[i]);
+		ws_wait_time_add(&listing->waits, &waits[i]);
 	}
 	ws_time_add(&listing->working, &times->all_working);
 	ws_view_trim(request, listing->table, order);
@@ -109,6 +132,7 @@ static ws_table *build(const struct ws_view_request *request, GError **error)
 	else
 		ws_note_no_times(table, request);
 	ws_explain_io_time(table, &listing.io);
+	ws_explain_waits(table, &listing.waits, ws_time_total(&listing.working));
 	return g_steal_pointer(&table);
 }
 

@@ -1,7 +1,7 @@
 // The time view: every second of every thread.
 #include "analyze/sums.h"
 #include "analyze/times.h"
-#include "analyze/views/columns.h"
+#include "analyze/views/wait_columns.h"
 #include "analyze/words.h"
 #include "model/names.h"
 
@@ -16,6 +16,7 @@ struct listing {
 	ws_table *table;
 	struct ws_time all;
 	struct ws_io_time all_io;
+	struct ws_wait_time all_waits;
 	size_t rows;
 };
 
@@ -24,13 +25,20 @@ struct row {
 	const struct ws_thread *thread; // The first.
 	struct ws_time time;
 	struct ws_io_time io;
+	struct ws_wait_time waits;
 	bool many_processes;
 	bool many_names;
 	bool workers_and_helpers;
 };
 
+/** The second cuts across a node's times, by thread. */
+struct cuts {
+	const struct ws_io_time *io;
+	const struct ws_wait_time *waits;
+};
+
 static void add_thread(ws_sums *rows, struct ws_key key, const struct ws_thread *thread,
-                       const ws_times *times, const struct ws_io_time *io)
+                       const ws_times *times, const struct cuts *cuts)
 {
 	struct row *row = ws_sums_row(rows, key);
 	if (!row->thread)
@@ -39,7 +47,8 @@ static void add_thread(ws_sums *rows, struct ws_key key, const struct ws_thread 
 	row->many_names |= g_strcmp0(thread->name, row->thread->name) != 0;
 	row->workers_and_helpers |= times->working[thread->index] != times->working[row->thread->index];
 	ws_time_add(&row->time, &times->threads[thread->index]);
-	ws_io_time_add(&row->io, &io[thread->index]);
+	ws_io_time_add(&row->io, &cuts->io[thread->index]);
+	ws_wait_time_add(&row->waits, &cuts->waits[thread->index]);
 }
 
 static bool is_shown(const struct ws_view_request *request, const ws_times *times,
@@ -66,7 +75,7 @@ static struct ws_key likeness(const struct ws_view_request *request, const ws_ti
 }
 
 static void add_grouping_alike(const struct ws_view_request *request, const ws_times *times,
-                               const struct ws_io_time *io, ws_sums *rows)
+                               const struct cuts *cuts, ws_sums *rows)
 {
 	const GPtrArray *threads = request->job->threads;
 	g_autoptr(GStringChunk) stems = g_string_chunk_new(1024);
@@ -74,7 +83,7 @@ static void add_grouping_alike(const struct ws_view_request *request, const ws_t
 	for (guint i = 0; i < threads->len; i++) {
 		if (is_shown(request, times, threads->pdata[i]))
 			add_thread(alike, likeness(request, times, threads->pdata[i], stems),
-			           threads->pdata[i], times, io);
+			           threads->pdata[i], times, cuts);
 	}
 	for (guint i = 0; i < threads->len; i++) {
 		const struct ws_thread *thread = threads->pdata[i];
@@ -82,19 +91,19 @@ static void add_grouping_alike(const struct ws_view_request *request, const ws_t
 			continue;
 		const struct row *group = ws_sums_row(alike, likeness(request, times, thread, stems));
 		struct ws_key own = { .group = thread->id };
-		add_thread(rows, group->time.threads > MOST_LISTED ? group->key : own, thread, times, io);
+		add_thread(rows, group->time.threads > MOST_LISTED ? group->key : own, thread, times, cuts);
 	}
 }
 
-static void add_split(const struct ws_view_request *request, const ws_times *times,
-                      const struct ws_io_time *io, ws_sums *rows)
+static void add_split(const struct ws_view_request *request, const ws_times *times, const struct cuts *cuts,
+                      ws_sums *rows)
 {
 	enum ws_split by = request->options->by == WS_BY_DEFAULT ? WS_BY_THREAD : request->options->by;
 	for (guint i = 0; i < request->job->threads->len; i++) {
 		const struct ws_thread *thread = request->job->threads->pdata[i];
 		if (is_shown(request, times, thread))
 			add_thread(rows, (struct ws_key){ .group = ws_group_of(by, thread) }, thread, times,
-			           io);
+			           cuts);
 	}
 }
 
@@ -136,11 +145,6 @@ static bool is_by_thread(const struct ws_view_request *request)
 	return request->options->by == WS_BY_DEFAULT || request->options->by == WS_BY_THREAD;
 }
 
-static const struct ws_column unmeasured[] = {
-	{ .name = "mpi_s", .type = WS_SECONDS, .data_only = true },
-	{ .name = "lock_s", .type = WS_SECONDS, .data_only = true },
-};
-
 static void add_columns(ws_table *table, const struct ws_view_request *request)
 {
 	static const struct ws_column sums[] = {
@@ -155,7 +159,7 @@ static void add_columns(ws_table *table, const struct ws_view_request *request)
 	WS_ADD_COLUMNS(table, sums);
 	ws_add_state_columns(table);
 	ws_add_column(table, (struct ws_column){ .name = "io_s", .type = WS_SECONDS });
-	WS_ADD_COLUMNS(table, unmeasured);
+	ws_add_wait_columns(table);
 }
 
 static void add_row(ws_table *table, const struct ws_view_request *request, const ws_times *times,
@@ -170,8 +174,7 @@ static void add_row(ws_table *table, const struct ws_view_request *request, cons
 	ws_add_cell(table, ws_number(ws_time_busy(&row->time)));
 	ws_add_state_cells(table, &row->time);
 	ws_add_cell(table, ws_io_time_cell(&row->io));
-	for (size_t column = 0; column < G_N_ELEMENTS(unmeasured); column++)
-		ws_add_cell(table, WS_UNKNOWN);
+	ws_add_wait_cells(table, &row->waits);
 }
 
 static gboolean add_node(const struct ws_view_request *request, void *data, GError **error)
@@ -182,19 +185,23 @@ static gboolean add_node(const struct ws_view_request *request, void *data, GErr
 		return FALSE;
 	g_autofree struct ws_io_time *io =
 	        ws_io_times_read(request->run, request->job, times, &request->window, error);
-	if (!io)
+	g_autofree struct ws_wait_time *waits =
+	        io ? ws_wait_times_read(request->run, request->job, times, &request->window, error) : NULL;
+	if (!waits)
 		return FALSE;
+	const struct cuts cuts = { .io = io, .waits = waits };
 	g_autoptr(ws_sums) rows = ws_sums_new(sizeof(struct row));
 	if (request->options->for_text && request->options->by == WS_BY_DEFAULT)
-		add_grouping_alike(request, times, io, rows);
+		add_grouping_alike(request, times, &cuts, rows);
 	else
-		add_split(request, times, io, rows);
+		add_split(request, times, &cuts, rows);
 
 	for (guint i = 0; i < rows->rows->len; i++) {
 		const struct row *row = rows->rows->pdata[i];
 		add_row(listing->table, request, times, row);
 		ws_time_add(&listing->all, &row->time);
 		ws_io_time_add(&listing->all_io, &row->io);
+		ws_wait_time_add(&listing->all_waits, &row->waits);
 		listing->rows++;
 	}
 	ws_view_trim(request, listing->table, order);
@@ -222,6 +229,7 @@ static ws_table *build(const struct ws_view_request *request, GError **error)
 		ws_table_add_note(table,
 		                  "Like threads are summed, in thread-seconds; --by thread lists each.");
 	ws_explain_io_time(table, &listing.all_io);
+	ws_explain_waits(table, &listing.all_waits, ws_time_total(&listing.all));
 	return g_steal_pointer(&table);
 }
 

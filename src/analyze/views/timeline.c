@@ -2,6 +2,7 @@
 #include "analyze/sums.h"
 #include "analyze/times.h"
 #include "analyze/views/steps.h"
+#include "analyze/views/wait_columns.h"
 #include "model/io.h"
 
 static const char *const order[] = { "start", "rank", "host", NULL };
@@ -11,6 +12,7 @@ struct row {
 	const struct ws_thread *thread;
 	struct ws_time time;
 	struct ws_io_time io;
+	struct ws_wait_time waits;
 };
 
 struct timeline {
@@ -19,11 +21,13 @@ struct timeline {
 	ws_sums *rows; // Not yet in the table.
 	struct ws_time working;
 	struct ws_io_time io; // Of all threads that are shown.
+	struct ws_wait_time waits;
 
 	// Of the node that is being read.
 	const struct ws_view_request *request;
 	const ws_times *times;
 	const struct ws_io_time *threads_io;
+	const struct ws_wait_time *threads_waits;
 };
 
 static bool is_shown(const struct timeline *timeline, const struct ws_thread *thread)
@@ -46,7 +50,8 @@ static void add_result(const struct ws_result *result, void *data)
 		return;
 	bool is_traced = timeline->threads_io[thread->index].traced;
 	bool is_io = is_traced && g_str_equal(result->metric, WS_METRIC_IO_TIME);
-	if (state == WS_STATES && !is_io)
+	enum ws_wait wait = state == WS_STATES ? ws_wait_of(result->metric) : WS_WAITS;
+	if (state == WS_STATES && !is_io && wait == WS_WAITS)
 		return;
 
 	struct ws_key key = { .group = ws_group_of(timeline->request->options->by, thread) };
@@ -54,10 +59,12 @@ static void add_result(const struct ws_result *result, void *data)
 		key.first = number;
 		struct ws_selection window = ws_step_window(steps, number);
 		double seconds = ws_result_within(result, &window);
-		if (is_io) {
+		if (state == WS_STATES) {
 			struct row *row = ws_sums_find(timeline->rows, key);
-			if (row)
+			if (row && is_io)
 				row->io.seconds += seconds;
+			else if (row)
+				row->waits.seconds[wait] += seconds;
 			continue;
 		}
 		struct row *row = ws_sums_row(timeline->rows, key);
@@ -65,6 +72,9 @@ static void add_result(const struct ws_result *result, void *data)
 		row->time.threads = 1;
 		row->time.seconds[state] += seconds;
 		row->io.traced |= is_traced;
+		for (int source = 0; source < WS_WAIT_SOURCES; source++)
+			row->waits.measured[source] |=
+			        timeline->threads_waits[thread->index].measured[source];
 	}
 }
 
@@ -83,6 +93,7 @@ static void add_columns(ws_table *table, const struct ws_view_request *request)
 	ws_add_state_columns(table);
 	ws_add_column(table, (struct ws_column){ .name = "io_s", .type = WS_SECONDS });
 	ws_add_column(table, (struct ws_column){ .name = "running_share", .type = WS_SHARE, .bar = true });
+	ws_add_wait_columns(table);
 }
 
 static void move_rows_to_table(struct timeline *timeline, const struct ws_view_request *request)
@@ -92,6 +103,7 @@ static void move_rows_to_table(struct timeline *timeline, const struct ws_view_r
 		struct row *row = timeline->rows->rows->pdata[i];
 		// The two cuts have intervals of their own, so one may overshoot at a thread's start or end.
 		row->io.seconds = MIN(row->io.seconds, ws_time_total(&row->time));
+		ws_wait_time_limit(&row->waits, ws_time_total(&row->time));
 		struct ws_selection window = ws_step_window(&timeline->steps, (int64_t)row->key.first);
 		ws_add_step_cells(table, request->run, &window);
 		ws_add_group_cells(table, request, row->thread);
@@ -99,6 +111,7 @@ static void move_rows_to_table(struct timeline *timeline, const struct ws_view_r
 		ws_add_state_cells(table, &row->time);
 		ws_add_cell(table, ws_io_time_cell(&row->io));
 		ws_add_cell(table, ws_share_cell(ws_time_cpu(&row->time), ws_time_total(&row->time)));
+		ws_add_wait_cells(table, &row->waits);
 	}
 	ws_sums_clear(timeline->rows);
 	ws_view_trim(request, table, order);
@@ -111,20 +124,27 @@ static gboolean add_node(const struct ws_view_request *request, void *data, GErr
 	if (!times)
 		return FALSE;
 	g_autofree struct ws_io_time *io = ws_io_times_read(request->run, request->job, times, NULL, error);
-	if (!io)
+	g_autofree struct ws_wait_time *waits =
+	        io ? ws_wait_times_read(request->run, request->job, times, NULL, error) : NULL;
+	if (!waits)
 		return FALSE;
 	struct timeline *timeline = data;
 	timeline->threads_io = io;
+	timeline->threads_waits = waits;
 	timeline->request = request;
 	timeline->times = times;
 	ws_time_add(&timeline->working, &times->all_working);
 	for (guint i = 0; i < request->job->threads->len; i++) {
-		if (is_shown(timeline, request->job->threads->pdata[i]))
-			ws_io_time_add(&timeline->io, &io[i]);
+		if (!is_shown(timeline, request->job->threads->pdata[i]))
+			continue;
+		ws_io_time_add(&timeline->io, &io[i]);
+		ws_wait_time_add(&timeline->waits, &waits[i]);
 	}
 
 	// The states make the rows, so they go first.
-	static const char *const prefixes[] = { WS_STATE_METRIC_PREFIX, WS_METRIC_IO_TIME };
+	const char *const prefixes[] = { WS_STATE_METRIC_PREFIX, WS_METRIC_IO_TIME,
+		                         ws_wait_prefix(WS_FROM_MPI), ws_wait_prefix(WS_FROM_LOCKS),
+		                         ws_wait_prefix(WS_FROM_OPENMP) };
 	struct ws_visitor visitor = { .result = add_result, .data = timeline };
 	for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
 		struct ws_selection selection = request->window;
@@ -163,6 +183,7 @@ static ws_table *build(const struct ws_view_request *request, GError **error)
 		        request->options->by == WS_BY_THREAD ? "" : "working ",
 		        ws_seconds(timeline.steps.length));
 	ws_explain_io_time(table, &timeline.io);
+	ws_explain_waits(table, &timeline.waits, ws_time_total(&timeline.working));
 	return g_steal_pointer(&table);
 }
 

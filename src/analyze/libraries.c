@@ -1,0 +1,80 @@
+#include "analyze/libraries.h"
+
+// The libraries that a program calls into: Open MPI's, MPICH's and its derivatives', and their Fortran
+// bindings.
+static const char *const mpi_libraries[] = { "libmpi.", "libmpi_", "libmpich", "libmpifort", "libmpicxx" };
+// In a static program only the names tell.
+static const char *const mpi_functions[] = { "MPI_", "PMPI_" };
+// Where a stack ends that was cut short inside Open MPI.
+static const char *const mpi_internals[] = { "libopen-pal", "libmca_common_", "mca_" };
+// What programs are built on. The kernel's functions and the bracketed ones are in no module.
+static const char *const system_libraries[] = {
+	"libc.",    "libc-",       "libm.",   "libm-",      "libmvec",   "libpthread",
+	"librt",    "ld-",         "[vdso]",  "linux-vdso", "libstdc++", "libc++",
+	"libgcc_s", "libgfortran", "libgomp", "libomp",     "libiomp",   "libwhyslow",
+};
+
+static bool begins_with_any(const char *text, const char *const *prefixes, size_t count)
+{
+	for (size_t i = 0; text && i < count; i++) {
+		if (g_str_has_prefix(text, prefixes[i]))
+			return true;
+	}
+	return false;
+}
+
+bool ws_function_is_mpi(const ws_run *run, const struct ws_resource *function)
+{
+	const char *module = ws_function_module(run, function);
+	return begins_with_any(module, mpi_libraries, G_N_ELEMENTS(mpi_libraries)) ||
+	       begins_with_any(module, mpi_internals, G_N_ELEMENTS(mpi_internals)) ||
+	       begins_with_any(function->name, mpi_functions, G_N_ELEMENTS(mpi_functions));
+}
+
+static const struct ws_resource *own_function_in(const ws_run *run, const struct ws_stack *stack)
+{
+	const struct ws_resource *own = NULL;
+	for (size_t i = 0; i < stack->depth; i++) {
+		if (ws_function_is_mpi(run, stack->functions[i]))
+			return NULL;
+		const char *module = own ? NULL : ws_function_module(run, stack->functions[i]);
+		if (module && !begins_with_any(module, system_libraries, G_N_ELEMENTS(system_libraries)))
+			own = stack->functions[i];
+	}
+	return own;
+}
+
+struct ws_own_functions {
+	const ws_run *run;
+	GHashTable *by_frame;
+	GPtrArray *stack;
+};
+
+ws_own_functions *ws_own_functions_new(const ws_run *run)
+{
+	ws_own_functions *own = g_new(ws_own_functions, 1);
+	*own = (ws_own_functions){ .run = run,
+		                   .by_frame = g_hash_table_new(NULL, NULL),
+		                   .stack = g_ptr_array_new() };
+	return own;
+}
+
+void ws_own_functions_free(ws_own_functions *own)
+{
+	if (!own)
+		return;
+	g_hash_table_unref(own->by_frame);
+	g_ptr_array_unref(own->stack);
+	g_free(own);
+}
+
+const struct ws_resource *ws_own_function(ws_own_functions *own, ws_id frame)
+{
+	void *function;
+	if (g_hash_table_lookup_extended(own->by_frame, GSIZE_TO_POINTER(frame), NULL, &function))
+		return function;
+	struct ws_stack stack = ws_stack_at(own->run, frame, WS_RUN, own->stack);
+	function = (void *)own_function_in(own->run, &stack);
+	g_hash_table_insert(own->by_frame, GSIZE_TO_POINTER(frame), function);
+	return function;
+}

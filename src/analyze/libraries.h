@@ -1,0 +1,18 @@
+// analyze/libraries.h: telling a program's own code from MPI's and the system's.
+#pragma once
+#include "analyze/profile.h"
+
+bool ws_function_is_mpi(const ws_run *run, const struct ws_resource *function);
+
+/** Remembers the answers below. @run must outlive it. */
+typedef struct ws_own_functions ws_own_functions;
+
+ws_own_functions *ws_own_functions_new(const ws_run *run);
+void ws_own_functions_free(ws_own_functions *own);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ws_own_functions, ws_own_functions_free)
+
+/**
+ * The innermost function at @frame that is not the kernel's, libc's or a language runtime's. NULL if there is
+ * none, or if the frame is inside MPI.
+ */
+const struct ws_resource *ws_own_function(ws_own_functions *own, ws_id frame);
