@@ -11,6 +11,11 @@ static void add_stack(const struct ws_stack *stack, void *data)
 	size_t entry = stack->depth;
 	while (entry > 0 && !ws_function_is_mpi(overview->run, stack->functions[entry - 1]))
 		entry--;
+	if (entry > 0)
+		overview->mpi_seconds += stack->seconds;
+	// An imported profile may not tell what a function called.
+	if (overview->imported)
+		entry = 0;
 	const struct ws_resource *function = stack->functions[entry ? entry - 1 : 0];
 
 	struct ws_key key = { .first = function->id, .second = entry > 0 };
@@ -19,8 +24,6 @@ static void add_stack(const struct ws_stack *stack, void *data)
 	hot->is_mpi = entry > 0;
 	hot->seconds += stack->seconds;
 	overview->profile_seconds += stack->seconds;
-	if (hot->is_mpi)
-		overview->mpi_seconds += stack->seconds;
 }
 
 static int compare_functions(const void *left, const void *right)
@@ -32,6 +35,10 @@ static int compare_functions(const void *left, const void *right)
 
 ws_overview *ws_overview_read(const ws_run *run, GError **error)
 {
+	g_autoptr(ws_imported_figures) imported =
+	        ws_run_is_imported(run) ? ws_imported_figures_read(run, error) : NULL;
+	if (ws_run_is_imported(run) && !imported)
+		return NULL;
 	ws_digest *digest = ws_digest_of(run, error);
 	if (!digest)
 		return NULL;
@@ -42,13 +49,14 @@ ws_overview *ws_overview_read(const ws_run *run, GError **error)
 		.digest = digest,
 		.facts = ws_facts_of(digest),
 		.io = ws_io_facts_of(digest),
+		.imported = g_steal_pointer(&imported),
 		.diagnosis = ws_diagnose(run, digest, WS_DEFAULT_THRESHOLD),
 		.functions = ws_sums_new(sizeof(struct ws_hot_function)),
 		.sampling = ws_gaps_in(digest->spreads, false),
 		.dropped = ws_dropped_in(digest->spreads),
 	};
 	struct ws_profile_query query = {
-		.run = run, .metric = WS_METRIC_PROFILE, .visit = add_stack, .data = overview
+		.run = run, .metric = ws_profile_metric(run), .visit = add_stack, .data = overview
 	};
 	ws_profile_replay(digest->spreads, WS_OF_RANKS, &query);
 	g_ptr_array_sort(overview->functions->rows, compare_functions);
@@ -62,6 +70,7 @@ void ws_overview_free(ws_overview *overview)
 	ws_digest_free(overview->digest);
 	ws_facts_free(overview->facts);
 	ws_io_facts_free(overview->io);
+	ws_imported_figures_free(overview->imported);
 	ws_diagnosis_free(overview->diagnosis);
 	ws_sums_free(overview->functions);
 	g_free(overview);

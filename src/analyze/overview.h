@@ -3,6 +3,7 @@
 #include "analyze/diagnose/diagnosis.h"
 #include "analyze/facts.h"
 #include "analyze/gaps.h"
+#include "analyze/imported/figures.h"
 #include "analyze/io/io_facts.h"
 #include "analyze/sums.h"
 
@@ -19,6 +20,7 @@ typedef struct ws_overview {
 	ws_digest *digest;
 	ws_facts *facts;
 	ws_io_facts *io;
+	ws_imported_figures *imported; // NULL for a recorded run.
 	ws_diagnosis *diagnosis;
 
 	// Of the ranks and their children.

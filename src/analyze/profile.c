@@ -5,6 +5,7 @@
 #include "analyze/sums.h"
 #include "analyze/words.h"
 #include "model/error.h"
+#include "model/foreign.h"
 #include "model/names.h"
 
 // Results are added up by path before the path is walked; this many paths are held at a time.
@@ -40,6 +41,13 @@ struct ws_stack ws_stack_at(const ws_run *run, ws_id frame, ws_id line, GPtrArra
 		.frame = frame,
 		.line = ws_run_resource(run, line),
 	};
+}
+
+const char *ws_profile_metric(const ws_run *run)
+{
+	bool is_counted =
+	        ws_run_metric(run, WS_METRIC_SAMPLE_PROFILE) && !ws_run_metric(run, WS_METRIC_PROFILE);
+	return is_counted ? WS_METRIC_SAMPLE_PROFILE : WS_METRIC_PROFILE;
 }
 
 void ws_profile_replay(ws_spreads *spreads, enum ws_owner owner, const struct ws_profile_query *query)

@@ -30,6 +30,9 @@ struct ws_profile_query {
 	void *data;
 };
 
+/** The metric of @run's main profile: WS_METRIC_PROFILE, unless it has only WS_METRIC_SAMPLE_PROFILE. */
+const char *ws_profile_metric(const ws_run *run);
+
 /** Pass every stack of one node to the query's visit(), in bounded memory. */
 gboolean ws_profile_read(const ws_job *job, const struct ws_profile_query *query, GError **error);
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analyze/endings.h"
+#include "analyze/imported/text.h"
 #include "analyze/io/io_text.h"
 #include "analyze/overview.h"
 #include "analyze/profile.h"
@@ -58,8 +59,10 @@ static void append_header(const struct screen *screen)
 		g_string_append_printf(header, "%s  ", shown);
 	}
 	guint ranks = count_ranks(screen->run);
-	guint nodes = ws_run_roster(screen->run)->hosts;
-	if (ranks)
+	guint nodes = ws_run_count_hosts(screen->run);
+	if (ranks && !nodes)
+		g_string_append_printf(header, "%u rank%s  ", ranks, ws_plural(ranks));
+	else if (ranks)
 		g_string_append_printf(header, "%u rank%s on %u node%s  ", ranks, ws_plural(ranks), nodes,
 		                       ws_plural(nodes));
 	int64_t length = ws_run_end(screen->run) - ws_run_start(screen->run);
@@ -191,7 +194,7 @@ static void append_time(const struct screen *screen, const ws_overview *overview
 
 static void append_io(const struct screen *screen, const ws_overview *overview)
 {
-	if (!ws_io_is_notable(overview->io))
+	if (overview->imported || !ws_io_is_notable(overview->io))
 		return;
 	g_string_append_c(screen->out, '\n');
 	ws_io_append_text(overview->io, overview->facts->working.threads, tone(screen, WS_TONE_HEADING),
@@ -294,7 +297,16 @@ static void append_missing(const struct screen *screen, const ws_overview *overv
 	}
 }
 
-static void append_next_step(const struct screen *screen)
+static void append_origin(const struct screen *screen)
+{
+	const char *formats = ws_run_attribute(screen->run, WS_RUN, WS_KEY_IMPORTED);
+	const char *job = ws_run_attribute(screen->run, WS_RUN, WS_KEY_JOB_ID);
+	if (formats)
+		ws_screen_heading(screen->out, WS_TONE_PLAIN, "Imported%s%s: %s", job ? " job " : "",
+		                  job ? job : "", formats);
+}
+
+static void append_next_step(const struct screen *screen, const ws_overview *overview)
 {
 	int64_t number = ws_run_number(screen->run);
 	g_autofree char *run = number ? g_strdup_printf(" %" PRId64, number) : g_strdup(" RUN");
@@ -302,6 +314,11 @@ static void append_next_step(const struct screen *screen)
 	if (!has_detail)
 		ws_screen_heading(screen->out, WS_TONE_PLAIN,
 		                  "The run's detail was removed; its summaries remain.");
+	if (overview->imported) {
+		g_autofree char *views = ws_imported_views(overview);
+		ws_screen_heading(screen->out, WS_TONE_PLAIN, "More: whyslow report VIEW%s (%s)", run, views);
+		return;
+	}
 	ws_screen_heading(
 	        screen->out, WS_TONE_PLAIN,
 	        "More: whyslow report functions%s (or time, %sranks, files, source), whyslow diagnose%s", run,
@@ -316,6 +333,7 @@ char *ws_summary_text(const ws_run *run, bool colour, GError **error)
 
 	struct screen screen = { .run = run, .out = g_string_new(NULL), .colour = colour };
 	append_header(&screen);
+	append_origin(&screen);
 	ws_append_endings(screen.out, run, overview->digest, colour);
 	append_shortfalls(&screen);
 	g_string_append_c(screen.out, '\n');
@@ -323,9 +341,11 @@ char *ws_summary_text(const ws_run *run, bool colour, GError **error)
 	append_time(&screen, overview);
 	append_io(&screen, overview);
 	append_functions(&screen, overview);
+	if (overview->imported)
+		ws_imported_append_text(overview, tone(&screen, WS_TONE_HEADING), screen.out);
 	g_string_append_c(screen.out, '\n');
 	append_missing(&screen, overview);
-	append_next_step(&screen);
+	append_next_step(&screen, overview);
 	return g_string_free(screen.out, FALSE);
 }
 

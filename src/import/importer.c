@@ -1,9 +1,18 @@
 #include "import/importer.h"
 
+extern const struct ws_importer ws_importer_tau;
+extern const struct ws_importer ws_importer_ptdf;
+extern const struct ws_importer ws_importer_results;
+extern const struct ws_importer ws_importer_folded;
+
 const struct ws_importer *const ws_importers[] = {
 	// A job's I/O. What tells the hosts of ranks comes before what needs them.
 
 	// Results and profiles. The less a format can be told by, the later it comes.
+	&ws_importer_tau,
+	&ws_importer_ptdf,
+	&ws_importer_results,
+	&ws_importer_folded,
 
 	NULL,
 };

@@ -37,6 +37,7 @@ void ws_import_job_free(ws_import_job *job)
 	g_ptr_array_unref(job->formats);
 	g_string_free(job->cuts, TRUE);
 	g_hash_table_unref(job->claims);
+	g_datalist_clear(&job->states);
 	ws_import_ranks_free(job->ranks);
 	g_free(job);
 }

@@ -45,6 +45,7 @@ typedef struct ws_import_job {
 	GPtrArray *formats;
 	GString *cuts;
 	GHashTable *claims;
+	GData *states; // See ws_import_state().
 	struct ws_import_ranks *ranks;
 	struct ws_import_io *io;
 	struct ws_import_series *series;

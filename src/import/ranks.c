@@ -108,6 +108,15 @@ ws_id ws_import_thread(ws_import_job *job, int number)
 	return rank->thread;
 }
 
+static bool has_rank_on(ws_import_job *job, ws_id host)
+{
+	for (int number = 0; number < (int)job->ranks->ranks->len + WS_ALL_RANKS; number++) {
+		if (rank_of(job, number)->process && rank_of(job, number)->host == host)
+			return true;
+	}
+	return false;
+}
+
 void ws_import_ranks_finish(ws_import_job *job)
 {
 	for (int number = 0; number < job->world_size; number++) {
@@ -117,6 +126,9 @@ void ws_import_ranks_finish(ws_import_job *job)
 	if (job->world_size > 0)
 		ws_batch_attributef(job->batch, ws_import_rank_host(job, 0), WS_KEY_WORLD_SIZE, "%" PRId64,
 		                    job->world_size);
+	ws_id unknown = ws_resource_id(WS_RUN, WS_HOST, WS_HOST_UNKNOWN, WS_RUN);
+	if (has_rank_on(job, unknown))
+		ws_batch_attribute(job->batch, unknown, WS_KEY_HAS_RANKS, "yes");
 	ws_id all = rank_of(job, WS_ALL_RANKS)->process;
 	if (all)
 		ws_batch_attributef(job->batch, all, WS_KEY_ALL_RANKS, "%" PRId64, job->world_size);

@@ -12,8 +12,14 @@ const char *ws_role_name(enum ws_role role)
 		[WS_ROLE_LAUNCHER] = "launcher",
 		[WS_ROLE_RANK] = "rank",
 		[WS_ROLE_CHILD] = "child",
+		[WS_ROLE_ALL_RANKS] = "all ranks",
 	};
 	return names[role];
+}
+
+const char *ws_known_host(const char *name)
+{
+	return g_strcmp0(name, WS_HOST_UNKNOWN) == 0 ? NULL : name;
 }
 
 bool ws_attribute_integer(const ws_run *run, ws_id resource, const char *key, int64_t *value)
@@ -158,6 +164,10 @@ static int own_rank(const ws_job *job, const struct ws_process *process)
 /** Its parent has its role already. @ranks are those so far, by number. */
 static void assign_role(ws_job *job, GHashTable *ranks, struct ws_process *process)
 {
+	if (ws_run_attribute(job->run, process->id, WS_KEY_ALL_RANKS)) {
+		process->role = WS_ROLE_ALL_RANKS;
+		return;
+	}
 	int number = own_rank(job, process);
 	const struct ws_rank *inherited = process->parent ? process->parent->rank : NULL;
 	if (inherited && (number == NO_RANK || number == inherited->number)) {
@@ -244,6 +254,16 @@ const char *ws_job_cpus(const ws_job *job, const struct ws_thread *thread)
 {
 	const char *own = ws_run_attribute(job->run, thread->id, WS_KEY_CPUS);
 	return own ? own : ws_run_attribute(job->run, thread->process->id, WS_KEY_CPUS);
+}
+
+bool ws_job_has_all_ranks(const ws_job *job)
+{
+	for (guint i = 0; i < job->processes->len; i++) {
+		const struct ws_process *process = job->processes->pdata[i];
+		if (process->role == WS_ROLE_ALL_RANKS)
+			return true;
+	}
+	return false;
 }
 
 guint ws_job_rank_hosts(const ws_job *job)

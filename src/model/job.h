@@ -11,12 +11,13 @@ enum {
 };
 
 enum ws_role {
-	WS_ROLE_LAUNCHER, // Neither a rank nor below one: mpirun, its daemons, a script around them.
-	WS_ROLE_RANK,     // The outermost process that has a rank's number.
-	WS_ROLE_CHILD,    // A descendant of a rank. It may be where the rank's work is done.
+	WS_ROLE_LAUNCHER,  // Neither a rank nor below one: mpirun, its daemons, a script around them.
+	WS_ROLE_RANK,      // The outermost process that has a rank's number.
+	WS_ROLE_CHILD,     // A descendant of a rank. It may be where the rank's work is done.
+	WS_ROLE_ALL_RANKS, // No process, but what an imported file has only as a sum over the ranks.
 };
 
-/** "launcher", "rank" or "child". */
+/** "launcher", "rank", "child" or "all ranks". */
 const char *ws_role_name(enum ws_role role);
 
 struct ws_rank {
@@ -35,7 +36,7 @@ struct ws_process {
 	const char *name;                // NULL if unknown.
 	const struct ws_process *parent; // NULL if that was not recorded.
 	enum ws_role role;
-	const struct ws_rank *rank; // NULL for a launcher.
+	const struct ws_rank *rank; // NULL for a launcher, and for all ranks.
 };
 
 struct ws_thread {
@@ -75,13 +76,19 @@ const struct ws_thread *ws_job_thread(const ws_job *job, ws_id id);
 /** The thread that @result is about, or NULL. */
 const struct ws_thread *ws_job_thread_of(const ws_job *job, const struct ws_result *result);
 
+/** A host's @name as it is shown: NULL for WS_HOST_UNKNOWN. */
+const char *ws_known_host(const char *name);
+
 /** Read an attribute as a whole number. False if it is absent or something else. */
 bool ws_attribute_integer(const ws_run *run, ws_id resource, const char *key, int64_t *value);
 
 /** The CPUs that @thread may use, as ranges: its own, else its process's, else NULL. */
 const char *ws_job_cpus(const ws_job *job, const struct ws_thread *thread);
 
-/** How many hosts have a rank. */
+/** Whether a process has WS_ROLE_ALL_RANKS. */
+bool ws_job_has_all_ranks(const ws_job *job);
+
+/** How many hosts have a rank. WS_HOST_UNKNOWN counts as one. */
 guint ws_job_rank_hosts(const ws_job *job);
 
 /** The most ranks that a launcher is known to have started; 0 if unknown. */

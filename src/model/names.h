@@ -121,8 +121,9 @@
 #define WS_REASON_NONE_PREFIX "none: "         // Starts its reason if the node doesn't have the thing at all.
 
 // Imported runs.
-#define WS_HOST_UNKNOWN "[unknown]" // Stands for the hosts, however many, that the data doesn't name.
-#define WS_KEY_IMPORTED "imported"  // Of a run that was not recorded: its formats, separated by spaces.
+#define WS_HOST_UNKNOWN "[unknown]"  // Stands for the hosts, however many, that the data doesn't name.
+#define WS_KEY_HAS_RANKS "has_ranks" // Of that host, if a rank is on it.
+#define WS_KEY_IMPORTED "imported"   // Of a run that was not recorded: its formats, separated by spaces.
 #define WS_KEY_IMPORT_ADDED "import.added"       // The same, of a recorded run that files were added to.
 #define WS_KEY_IMPORT_WARNINGS "import.warnings" // What the import warned of, separated by "; ".
 #define WS_KEY_JOB_ID "job.id"                   // The scheduler's; of recorded runs too.

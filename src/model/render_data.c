@@ -47,12 +47,19 @@ static bool is_whole_nanoseconds(double seconds)
 	return fabs(seconds) < 1e6 && ws_seconds(llround(seconds * WS_NS_PER_S)) == seconds;
 }
 
-static void append_real(GString *out, double number)
+/** As a figure is that another tool printed. */
+static bool is_short_decimal(double number)
+{
+	char text[G_ASCII_DTOSTR_BUF_SIZE];
+	return g_ascii_strtod(g_ascii_formatd(text, sizeof(text), "%.15g", number), NULL) == number;
+}
+
+static void append_real(GString *out, double number, enum ws_column_type type)
 {
 	// Enough digits to keep what it measures, and few enough to drop the noise of summing it.
+	bool keeps_all = fabs(number) >= 1e6 || (type == WS_NUMBER && is_short_decimal(number));
 	char text[G_ASCII_DTOSTR_BUF_SIZE];
-	g_string_append(out,
-	                g_ascii_formatd(text, sizeof(text), fabs(number) < 1e6 ? "%.12g" : "%.15g", number));
+	g_string_append(out, g_ascii_formatd(text, sizeof(text), keeps_all ? "%.15g" : "%.12g", number));
 }
 
 void ws_render_number(GString *out, const struct ws_cell *cell, enum ws_column_type type)
@@ -68,7 +75,7 @@ void ws_render_number(GString *out, const struct ws_cell *cell, enum ws_column_t
 		while (out->str[out->len - 1] == '0')
 			g_string_truncate(out, out->len - 1);
 	} else {
-		append_real(out, cell->number);
+		append_real(out, cell->number, type);
 	}
 }
 

@@ -116,6 +116,16 @@ void ws_run_conclude(ws_run *run, ws_roster *roster)
 	ws_run_describe(run, batch);
 }
 
+guint ws_run_count_hosts(const ws_run *run)
+{
+	const ws_roster *roster = ws_run_roster(run);
+	g_autoptr(GPtrArray) hosts = ws_run_resources(run, WS_HOST);
+	ws_id unknown = ws_resource_id(WS_RUN, WS_HOST, WS_HOST_UNKNOWN, WS_RUN);
+	if (!roster->hosts)
+		return hosts->len - (ws_run_resource(run, unknown) != NULL);
+	return ws_run_attribute(run, unknown, WS_KEY_HAS_RANKS) ? 0 : roster->hosts;
+}
+
 static void append_range(GString *text, int64_t first, int64_t last)
 {
 	if (first > last)

@@ -26,6 +26,9 @@ void ws_roster_add(ws_roster *roster, const ws_roster *other);
  */
 void ws_run_conclude(ws_run *run, ws_roster *roster);
 
+/** How many hosts @run has: those with a rank, if any has one. 0 if that is unknown. */
+guint ws_run_count_hosts(const ws_run *run);
+
 /** The ranks that were started and aren't in @run, as new text: "4-7,9" or "". NULL if it can't be told. */
 char *ws_run_missing_ranks(const ws_run *run);
 

@@ -1,5 +1,6 @@
 #include "model/run.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "model/names.h"
@@ -69,11 +70,8 @@ ws_run *ws_run_from_batch(ws_batch *batch)
 		                    .keeper = batch };
 	ws_run *run = ws_run_new(&detail);
 	ws_run_describe(run, batch);
-	for (guint i = 0; i < batch->results->len; i++) {
-		const struct ws_result *result = &g_array_index(batch->results, struct ws_result, i);
-		if (g_str_equal(result->metric, WS_METRIC_WALL))
-			ws_run_extend(run, result->start, result->end);
-	}
+	for (guint i = 0; i < batch->results->len; i++)
+		ws_run_extend_by(run, &g_array_index(batch->results, struct ws_result, i));
 	g_autoptr(ws_job) job = ws_job_new(run);
 	ws_run_conclude(run, ws_roster_of(job));
 	return run;
@@ -196,6 +194,17 @@ void ws_run_extend(ws_run *run, int64_t start, int64_t end)
 	run->end = MAX(run->end, end);
 }
 
+void ws_run_extend_by(ws_run *run, const struct ws_result *result)
+{
+	if (result->tool || !g_str_equal(result->metric, WS_METRIC_WALL))
+		return;
+	double length = result->value * (double)WS_NS_PER_S;
+	if (result->start || result->end)
+		ws_run_extend(run, result->start, result->end);
+	else if (!run->start && length > 0 && length < (double)(G_MAXINT64 / 2))
+		ws_run_extend(run, 0, llround(length));
+}
+
 int64_t ws_run_start(const ws_run *run)
 {
 	return run->start;
@@ -281,6 +290,11 @@ bool ws_run_is_complete(const ws_run *run)
 {
 	g_autoptr(GPtrArray) shortfalls = ws_run_shortfalls(run);
 	return shortfalls->len == 0;
+}
+
+bool ws_run_is_imported(const ws_run *run)
+{
+	return ws_run_attribute(run, WS_RUN, WS_KEY_IMPORTED);
 }
 
 struct filter {

@@ -75,7 +75,11 @@ void ws_run_set_numbering(ws_run *run, int numbering);
 /** Widen the run's span to include [start, end]. */
 void ws_run_extend(ws_run *run, int64_t start, int64_t end);
 
-/** The span of the run's WS_METRIC_WALL results; both 0 if it has none. */
+/** The same for @result, if it is a WS_METRIC_WALL of whyslow's own. */
+void ws_run_extend_by(ws_run *run, const struct ws_result *result);
+
+/** The span of the run's WS_METRIC_WALL results: both 0 if it has none, from 0 if only its length is known.
+ */
 int64_t ws_run_start(const ws_run *run);
 int64_t ws_run_end(const ws_run *run);
 
@@ -103,6 +107,9 @@ void ws_run_set_roster(ws_run *run, struct ws_roster *roster);
 
 /** Whether all ranks are in, every node's recorder wrote all that it had, and all of it could be read. */
 bool ws_run_is_complete(const ws_run *run);
+
+/** Whether it was made of other tools' files, so that it has only what they measured. */
+bool ws_run_is_imported(const ws_run *run);
 
 /** The source under which a reader names the damage that it found: see ws_batch_missing(). */
 #define WS_SOURCE_DAMAGE "damaged"

@@ -38,13 +38,12 @@ static int64_t count_ranks(const ws_run *run)
 
 void ws_entry_describe(ws_entry *entry, const ws_run *run)
 {
-	g_autoptr(GPtrArray) hosts = ws_run_resources(run, WS_HOST);
 	entry->start = ws_run_start(run);
 	entry->end = ws_run_end(run);
 	if (entry->start != 0)
 		entry->moment = entry->start;
 	entry->ranks = count_ranks(run);
-	entry->nodes = ws_run_roster(run)->hosts ? ws_run_roster(run)->hosts : hosts->len;
+	entry->nodes = ws_run_count_hosts(run);
 	entry->complete = ws_run_is_complete(run);
 	entry->missing_ranks = ws_run_missing_ranks(run);
 

@@ -74,7 +74,7 @@ static void fill_row(struct ws_cell row[COLUMNS], const ws_entry *entry, const c
 
 	row[ID] = unless_zero(entry->number);
 	row[NAME] = ws_text(g_hash_table_lookup(entry->attributes, WS_KEY_NAME));
-	row[START] = has_span ? ws_integer(entry->start) : WS_UNKNOWN;
+	row[START] = unless_zero(entry->start);
 	row[WALL] =
 	        has_span ? ws_number(ws_seconds(ws_wrapping_subtract(entry->end, entry->start))) : WS_UNKNOWN;
 	row[RANKS] = unless_zero(entry->ranks);
@@ -105,11 +105,11 @@ static char *cell_text(const struct ws_cell *cell, enum ws_column_type type)
 	return g_strdup_printf("%.9f", cell->number);
 }
 
-/** A run's value for @key: that of a column, else of a tag, else of an attribute. NULL if it has none. */
+/** A run's value for @key: that of a column, else of a tag, else of an attribute; NULL if none has one. */
 static char *value_of(const ws_entry *entry, const struct ws_cell row[COLUMNS], const char *key)
 {
 	int column = find_column(key);
-	if (column >= 0)
+	if (column >= 0 && row[column].known)
 		return cell_text(&row[column], columns[column].type);
 	const char *value = g_hash_table_lookup(entry->tags, key);
 	if (!value && g_str_has_prefix(key, WS_KEY_TAG_PREFIX))

@@ -234,8 +234,7 @@ static gboolean read_description(ws_run *run, const struct bundles *bundles, GEr
 
 static void extend_span(const struct ws_result *result, void *run)
 {
-	if (g_str_equal(result->metric, WS_METRIC_WALL) && (result->start || result->end))
-		ws_run_extend(run, result->start, result->end);
+	ws_run_extend_by(run, result);
 }
 
 static void report_damage(ws_run *run, const GPtrArray *damage)

@@ -30,7 +30,7 @@ static double age_of(int64_t time)
 /** A run that can't be read goes by its files' times, and without those it is not known to be old. */
 static bool is_older(const ws_entry *entry, double seconds)
 {
-	int64_t time = entry->end ? entry->end : entry->moment;
+	int64_t time = entry->start ? entry->end : entry->moment;
 	return time != 0 && age_of(time) > seconds;
 }
 

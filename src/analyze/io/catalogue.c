@@ -1,5 +1,7 @@
 #include "analyze/io/catalogue.h"
 
+#include "model/names.h"
+
 struct ws_catalogue {
 	GHashTable *files;        // By path.
 	GHashTable *file_systems; // By mount point.
@@ -137,20 +139,26 @@ static void add_rank(GArray *ranges, int rank)
 	}
 }
 
-void ws_file_add_user(struct ws_file *file, const struct ws_io_amount *amount)
+void ws_file_add_user(struct ws_file *file, const ws_run *node, const struct ws_io_amount *amount)
 {
 	const struct ws_process *process = amount->thread->process;
 	if (process->rank)
 		add_rank(file->ranks, process->rank->number);
+	if (process->role == WS_ROLE_ALL_RANKS)
+		ws_attribute_integer(node, process->id, WS_KEY_ALL_RANKS, &file->all_ranks);
 	if (amount->counter != WS_IO_READ_BYTES && amount->counter != WS_IO_WRITE_BYTES &&
 	    amount->counter != WS_IO_MAPPED_BYTES)
 		return;
 	file->is_shared |= file->mover != WS_RUN && file->mover != process->id;
+	file->is_shared |= process->role == WS_ROLE_ALL_RANKS && file->all_ranks != 1;
 	file->mover = process->id;
 }
 
 char *ws_file_ranks(const struct ws_file *file)
 {
+	if (file->all_ranks > 0)
+		return file->all_ranks > 1 ? g_strdup_printf("0-%" G_GINT64_FORMAT, file->all_ranks - 1)
+		                           : g_strdup("0");
 	GString *text = g_string_new(NULL);
 	for (guint i = 0; i < file->ranks->len; i++) {
 		const struct range *range = &g_array_index(file->ranks, struct range, i);

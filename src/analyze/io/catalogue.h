@@ -15,9 +15,10 @@ struct ws_file {
 	const struct ws_file_system *file_system; // With no mount point, if hosts disagree.
 	const char *targets;                      // As ranges; NULL off Lustre.
 
-	GArray *ranks;  // See ws_file_ranks().
-	ws_id mover;    // A process that read, wrote or mapped it; WS_RUN if none did.
-	bool is_shared; // Another did too.
+	GArray *ranks;     // See ws_file_ranks().
+	ws_id mover;       // A process that read, wrote or mapped it; WS_RUN if none did.
+	bool is_shared;    // Another did too.
+	int64_t all_ranks; // If so many ranks used it, of which only the sums are known; else 0.
 };
 
 /** A file as one host has it. */
@@ -36,7 +37,7 @@ struct ws_file_place ws_catalogue_find(ws_catalogue *catalogue, const ws_run *no
                                        const struct ws_resource *file);
 
 /** Note who made @amount. A repeat changes nothing. */
-void ws_file_add_user(struct ws_file *file, const struct ws_io_amount *amount);
+void ws_file_add_user(struct ws_file *file, const ws_run *node, const struct ws_io_amount *amount);
 
 /** The ranks that made any call on @file, as new text such as "0-3,8". */
 char *ws_file_ranks(const struct ws_file *file);

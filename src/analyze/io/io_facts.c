@@ -47,7 +47,7 @@ static void add_amount(const struct ws_io_amount *amount, void *sums)
 	enum ws_io_counter counter = amount->counter;
 	bool is_time = ws_io_counter_is_time(counter) && counter != WS_IO_SYNC_TIME;
 	bool is_bytes = counter == WS_IO_READ_BYTES || counter == WS_IO_WRITE_BYTES;
-	if (!amount->thread->process->rank || !(is_time || is_bytes))
+	if (amount->thread->process->role == WS_ROLE_LAUNCHER || !(is_time || is_bytes))
 		return;
 	const char *path = amount->file->name;
 	if (g_str_has_prefix(path, "/proc/") || g_str_has_prefix(path, "/sys/"))

@@ -40,7 +40,7 @@ static char *shorten_path(const char *path)
 	return g_strconcat("...", g_utf8_offset_to_pointer(printable, length - PATH_COLUMNS + 3), NULL);
 }
 
-static void append_file(const struct ws_costly_file *file, GString *out)
+void ws_io_append_file(const struct ws_costly_file *file, GString *out)
 {
 	g_autofree char *path = shorten_path(file->path);
 	g_autofree char *seconds = ws_format_seconds(file->seconds);
@@ -63,7 +63,7 @@ void ws_io_append_text(const ws_io_facts *facts, guint working, enum ws_tone ton
 	for (guint i = 0; takes_time(facts) && i < MIN(facts->files->len, FILES_SHOWN); i++) {
 		const struct ws_costly_file *file = facts->files->pdata[i];
 		if (file->seconds >= LEAST_FILE_SHARE * facts->seconds)
-			append_file(file, out);
+			ws_io_append_file(file, out);
 	}
 }
 

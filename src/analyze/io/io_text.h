@@ -10,5 +10,8 @@ bool ws_io_is_notable(const ws_io_facts *facts);
  * threads. */
 void ws_io_append_text(const ws_io_facts *facts, guint working, enum ws_tone tone, GString *out);
 
+/** Append one file's line. */
+void ws_io_append_file(const struct ws_costly_file *file, GString *out);
+
 /** Add new strings to @lines for the summary's list of what wasn't measured. */
 void ws_io_add_gap_lines(const ws_io_facts *facts, GPtrArray *lines);

@@ -281,6 +281,13 @@ bool ws_io_has_layer(const ws_run *run, enum ws_layer layer)
 	       ws_run_metric(run, ws_io_counter_metric(layer, WS_IO_METAS));
 }
 
+bool ws_io_is_measured(const ws_run *run, enum ws_layer layer, enum ws_io_counter counter)
+{
+	// Every format has reads and writes, with their bytes and time.
+	return !ws_run_is_imported(run) || counter < WS_IO_METAS ||
+	       ws_run_metric(run, ws_io_counter_metric(layer, counter));
+}
+
 const struct ws_resource *ws_file_system_of(const ws_run *run, const struct ws_resource *file)
 {
 	const struct ws_resource *parent = ws_run_resource(run, file->parent);

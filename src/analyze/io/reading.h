@@ -62,5 +62,8 @@ gboolean ws_io_find_bare_totals(const ws_run *node, enum ws_layer layer, bool *f
 /** Whether the whole @run has a total of any call in @layer. */
 bool ws_io_has_layer(const ws_run *run, enum ws_layer layer);
 
+/** Whether a 0 of @counter in the whole @run means that there was none. An imported file may just not say. */
+bool ws_io_is_measured(const ws_run *run, enum ws_layer layer, enum ws_io_counter counter);
+
 /** The file system that @file is on, or NULL. */
 const struct ws_resource *ws_file_system_of(const ws_run *run, const struct ws_resource *file);

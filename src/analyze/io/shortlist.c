@@ -91,7 +91,7 @@ static const struct ws_caller *keep_caller(ws_shortlist *list, const ws_job *job
 	const struct ws_process *process = thread->process;
 	caller = g_new(struct ws_caller, 1);
 	*caller = (struct ws_caller){
-		.host = g_intern_string(process->host_name),
+		.host = g_intern_string(ws_known_host(process->host_name)),
 		.rank = process->rank ? process->rank->number : -1,
 		.pid = number_or_unknown(job->run, process->id, WS_KEY_PID),
 		.tid = number_or_unknown(job->run, thread->id, WS_KEY_TID),

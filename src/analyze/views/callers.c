@@ -16,7 +16,11 @@ static void fold(ws_tally *tally, const struct ws_stack *stack)
 static ws_table *build(const struct ws_view_request *request, GError **error)
 {
 	static const struct ws_tally_rules rules = {
-		.fold = fold, .named_cut = WS_CUT_CALLER, .with_totals = true, .by_total = true
+		.fold = fold,
+		.named_cut = WS_CUT_CALLER,
+		.timers = WS_TIMERS_OF_CALLERS,
+		.with_totals = true,
+		.by_total = true,
 	};
 	return ws_tally_function_table(request, rules, error);
 }

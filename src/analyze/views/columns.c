@@ -1,5 +1,7 @@
 #include "analyze/views/columns.h"
 
+#include <math.h>
+
 #include "analyze/gaps.h"
 #include "analyze/words.h"
 #include "model/names.h"
@@ -34,7 +36,7 @@ struct ws_cell ws_rank_cell(const struct ws_process *process)
 
 struct ws_cell ws_share_cell(double part, double whole)
 {
-	return whole > 0 ? ws_number(MIN(part / whole, 1)) : WS_UNKNOWN;
+	return whole > 0 && !isnan(part) ? ws_number(MIN(part / whole, 1)) : WS_UNKNOWN;
 }
 
 struct ws_column ws_host_column(const ws_run *run)
@@ -84,7 +86,7 @@ void ws_add_group_cells(ws_table *table, const struct ws_view_request *request,
 	enum ws_split by = request->options->by;
 	if (by == WS_BY_DEFAULT)
 		return;
-	ws_add_cell(table, ws_text(thread->process->host_name));
+	ws_add_cell(table, ws_text(ws_known_host(thread->process->host_name)));
 	if (by == WS_BY_HOST)
 		return;
 	ws_add_cell(table, ws_rank_cell(thread->process));
@@ -151,6 +153,8 @@ void ws_note_no_times(ws_table *table, const struct ws_view_request *request)
 	const char *reason = ws_absence_reason(request->run, "time");
 	if (reason)
 		ws_table_add_note(table, "There are no thread times: %s.", reason);
+	else if (ws_run_is_imported(request->run))
+		ws_table_add_note(table, "The imported files don't say when threads ran or waited.");
 	else if (request->window.from || request->window.to)
 		ws_table_add_note(table, "There are no thread times in this window.");
 	else

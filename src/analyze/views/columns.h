@@ -14,7 +14,8 @@ struct ws_cell ws_text_attribute(const ws_run *run, ws_id resource, const char *
 struct ws_cell ws_integer_attribute(const ws_run *run, ws_id resource, const char *key);
 struct ws_cell ws_rank_cell(const struct ws_process *process);
 
-/** @part as a share of @whole, which rounding never takes past 1. Unknown if @whole is 0. */
+/** @part as a share of @whole, which rounding never takes past 1. Unknown if @whole is 0, or either is NAN.
+ */
 struct ws_cell ws_share_cell(double part, double whole);
 
 /** The host column, which text leaves out if the run has only one. */

@@ -52,7 +52,7 @@ static void add_cells(ws_table *table, const struct ws_io_row *row)
 		ws_number(ws_io_row_seconds(row)),
 		rate_cell(counters[WS_IO_READ_BYTES], counters[WS_IO_READ_TIME]),
 		rate_cell(counters[WS_IO_WRITE_BYTES],
-		          counters[WS_IO_WRITE_TIME] + counters[WS_IO_SYNC_TIME]),
+		          counters[WS_IO_WRITE_TIME] + ws_io_or_zero(row, WS_IO_SYNC_TIME)),
 	};
 	WS_ADD_CELLS(table, cells);
 }

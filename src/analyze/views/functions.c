@@ -13,9 +13,9 @@ static void fold(ws_tally *tally, const struct ws_stack *stack)
 
 static ws_table *build(const struct ws_view_request *request, GError **error)
 {
-	static const struct ws_tally_rules rules = { .fold = fold,
-		                                     .cut = WS_CUT_FUNCTION,
-		                                     .with_totals = true };
+	static const struct ws_tally_rules rules = {
+		.fold = fold, .cut = WS_CUT_FUNCTION, .timers = WS_TIMERS_OF_FUNCTIONS, .with_totals = true
+	};
 	return ws_tally_function_table(request, rules, error);
 }
 

@@ -38,16 +38,17 @@ struct tour {
 static gboolean visit_node(const struct ws_view_request *request, void *data, GError **error)
 {
 	const struct tour *tour = data;
-	return ws_io_gaps_add(&tour->listing->gaps, request->job, &request->window, request->chosen_ranks,
-	                      error) &&
-	       tour->visit(request, tour->data, error);
+	ws_io_listing *listing = tour->listing;
+	listing->has_all_ranks |= ws_job_has_all_ranks(request->job);
+	if (request->options->layer == WS_LAYER_POSIX &&
+	    !ws_io_gaps_add(&listing->gaps, request->job, &request->window, request->chosen_ranks, error))
+		return FALSE;
+	return tour->visit(request, tour->data, error);
 }
 
 gboolean ws_io_listing_read(ws_io_listing *listing, enum ws_depth depth, ws_node_visitor visit, void *data,
                             GError **error)
 {
-	if (listing->request->options->layer != WS_LAYER_POSIX)
-		return ws_view_each_node(listing->request, depth, visit, data, error);
 	struct tour tour = { .listing = listing, .visit = visit, .data = data };
 	return ws_view_each_node(listing->request, depth, visit_node, &tour, error);
 }
@@ -113,6 +114,10 @@ static void note_no_rows(const ws_io_listing *listing, enum ws_io_basis basis)
 	if (request->options->layer == WS_LAYER_MPIIO && !ws_io_has_layer(request->run, WS_LAYER_MPIIO))
 		ws_table_add_note(listing->table,
 		                  "The run has no MPI-IO layer; --layer posix shows its I/O.");
+	else if (ws_run_is_imported(request->run) && !ws_io_has_layer(request->run, request->options->layer))
+		ws_table_add_note(
+		        listing->table, "The imported files have no calls on files%s.",
+		        ws_io_has_layer(request->run, WS_LAYER_MPIIO) ? " but those of --layer mpiio" : "");
 	else if (reason)
 		ws_table_add_note(listing->table, "I/O was not recorded: %s.", reason);
 	else if (basis == WS_FROM_EVENTS && listing->estimates.totals)
@@ -197,6 +202,13 @@ ws_table *ws_io_listing_finish(ws_io_listing *listing, enum ws_io_basis basis)
 		                  basis == WS_FROM_EVENTS
 		                          ? "nothing is listed"
 		                          : "they are taken as evenly spread over their intervals");
+	bool tells_ranks_apart =
+	        listing->request->chosen_ranks || ws_splits_threads(listing->request->options->by);
+	if (listing->has_all_ranks && tells_ranks_apart && basis != WS_FROM_EVENTS)
+		ws_table_add_note(listing->table,
+		                  "For files that all ranks used, the run has only sums over the ranks; %s.",
+		                  listing->request->chosen_ranks ? "--rank leaves those out"
+		                                                 : "they are the rows without a rank");
 	if (has_rows || !ws_absence_reason(run, WS_SOURCE_NAME_IO)) {
 		note_detail(listing, basis);
 		note_unseen(listing);

@@ -14,6 +14,7 @@ typedef struct ws_io_listing {
 	ws_catalogue *catalogue;
 	struct ws_io_gaps gaps;
 	struct ws_io_estimates estimates;
+	bool has_all_ranks; // Some sums are of all ranks together.
 } ws_io_listing;
 
 /** With a table that has no columns yet. */

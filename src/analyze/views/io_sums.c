@@ -30,7 +30,8 @@ static void add_user(const struct ws_io_amount *amount, void *data)
 {
 	const struct summing *summing = data;
 	const ws_run *node = summing->request->job->run;
-	ws_file_add_user(ws_catalogue_find(summing->listing->catalogue, node, amount->file).file, amount);
+	ws_file_add_user(ws_catalogue_find(summing->listing->catalogue, node, amount->file).file, node,
+	                 amount);
 }
 
 static gboolean find_users(const ws_job *job, void *data, GError **error)
@@ -57,7 +58,7 @@ static void add_amount(const struct ws_io_amount *amount, void *data)
 		return;
 	struct ws_io_label label =
 	        ws_io_listing_label(summing->listing, summing->request->job, amount->thread, amount->file);
-	ws_file_add_user(label.place.file, amount);
+	ws_file_add_user(label.place.file, summing->request->job->run, amount);
 	struct ws_key key = {
 		.group = ws_io_group_of(summing->request->options->by, &label),
 		.first = (uintptr_t)label.place.file,
@@ -164,6 +165,15 @@ static void move_unattributed_to_table(struct summing *summing, const struct ws_
 	ws_sums_clear(summing->unattributed);
 }
 
+static void forget_unmeasured(const struct ws_view_request *request, struct ws_io_row *row)
+{
+	for (enum ws_io_counter counter = 0; counter < WS_IO_READ_SIZES; counter++) {
+		if (row->counters[counter] == 0 &&
+		    !ws_io_is_measured(request->run, request->options->layer, counter))
+			row->counters[counter] = NAN;
+	}
+}
+
 static void move_rows_to_table(struct summing *summing, const struct ws_view_request *request)
 {
 	ws_table *table = summing->listing->table;
@@ -173,7 +183,8 @@ static void move_rows_to_table(struct summing *summing, const struct ws_view_req
 
 	size_t count = MIN(rows->rows->len, ws_view_limit(request));
 	for (size_t i = 0; i < count; i++) {
-		const struct ws_io_row *row = rows->rows->pdata[i];
+		struct ws_io_row *row = rows->rows->pdata[i];
+		forget_unmeasured(request, row);
 		ws_io_add_group_cells(table, request, &row->label);
 		summing->rules->add_cells(table, row);
 	}
@@ -230,7 +241,7 @@ gboolean ws_io_sums_read(ws_io_listing *listing, const struct ws_io_rules *rules
 
 struct ws_cell ws_io_count_cell(const struct ws_io_row *row, enum ws_io_counter counter)
 {
-	return ws_integer(llround(row->counters[counter]));
+	return isnan(row->counters[counter]) ? WS_UNKNOWN : ws_integer(llround(row->counters[counter]));
 }
 
 struct ws_cell ws_io_bytes_cell(const struct ws_io_row *row, enum ws_io_counter counter)
@@ -238,10 +249,15 @@ struct ws_cell ws_io_bytes_cell(const struct ws_io_row *row, enum ws_io_counter 
 	return ws_number(round(row->counters[counter]));
 }
 
+double ws_io_or_zero(const struct ws_io_row *row, enum ws_io_counter counter)
+{
+	return isnan(row->counters[counter]) ? 0 : row->counters[counter];
+}
+
 double ws_io_row_seconds(const struct ws_io_row *row)
 {
 	const double *counters = row->counters;
-	return counters[WS_IO_READ_TIME] + counters[WS_IO_WRITE_TIME] + counters[WS_IO_META_TIME];
+	return counters[WS_IO_READ_TIME] + counters[WS_IO_WRITE_TIME] + ws_io_or_zero(row, WS_IO_META_TIME);
 }
 
 struct ws_cell ws_io_sharing_cell(const struct ws_io_row *row)

@@ -6,7 +6,7 @@
 struct ws_io_row {
 	struct ws_key key;
 	struct ws_io_label label;
-	double counters[WS_IO_READ_SIZES]; // All but the sizes.
+	double counters[WS_IO_READ_SIZES]; // All but the sizes. In add_cells(), NAN if not measured.
 	guint files;
 	double shared_bytes;  // Read and written in files that several processes of the run use,
 	double private_bytes; // and in those of one.
@@ -32,6 +32,9 @@ gboolean ws_io_sums_read(ws_io_listing *listing, const struct ws_io_rules *rules
 /** A count as a whole number, which a part of an interval need not be. */
 struct ws_cell ws_io_count_cell(const struct ws_io_row *row, enum ws_io_counter counter);
 struct ws_cell ws_io_bytes_cell(const struct ws_io_row *row, enum ws_io_counter counter);
+
+/** For adding to others. */
+double ws_io_or_zero(const struct ws_io_row *row, enum ws_io_counter counter);
 
 /** The time in all of the row's calls. */
 double ws_io_row_seconds(const struct ws_io_row *row);

@@ -3,10 +3,7 @@
 
 static void fold(ws_tally *tally, const struct ws_stack *stack)
 {
-	bool wanted = !tally->function;
-	for (size_t i = 0; !wanted && i < stack->depth; i++)
-		wanted = ws_tally_is_chosen(tally, stack->functions[i]);
-	if (wanted)
+	if (!tally->function || ws_tally_passes_chosen(tally, stack))
 		ws_tally_credit(tally, stack, (struct ws_credit){ .first = stack->frame, .self = true });
 }
 
@@ -21,6 +18,7 @@ static ws_table *build(const struct ws_view_request *request, GError **error)
 	static const struct ws_column column = { .name = "path", .type = WS_TEXT, .keep_tail = true };
 	static const struct ws_tally_rules rules = { .fold = fold,
 		                                     .cut = WS_CUT_PATH,
+		                                     .timers = WS_TIMERS_OF_PATHS,
 		                                     .columns = &column,
 		                                     .column_count = 1,
 		                                     .add_cells = add_cells };

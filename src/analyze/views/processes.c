@@ -47,7 +47,7 @@ static void add_row(ws_table *table, const struct ws_view_request *request, cons
 	bool sampled = gaps->samples > 0 || ws_run_attribute(request->run, WS_RUN, WS_KEY_SAMPLER);
 	struct ws_cell peak = ws_integer_attribute(run, process->id, WS_KEY_PEAK_BYTES);
 	const struct ws_cell cells[] = {
-		ws_text(process->host_name),
+		ws_text(ws_known_host(process->host_name)),
 		ws_rank_cell(process),
 		ws_text(ws_role_name(process->role)),
 		ws_integer_attribute(run, process->id, WS_KEY_PID),

@@ -1,15 +1,20 @@
 // The ranks view: where each rank ran, what it used and how it ended.
+#include <math.h>
+
+#include "analyze/imported/ranks.h"
 #include "analyze/rank_facts.h"
 #include "analyze/views/wait_columns.h"
 #include "model/names.h"
 
 static const char *const order[] = { "-wall_s", "rank", NULL };
+static const char *const imported_order[] = { "-wall_s", "-io_s", "rank", NULL };
 
 struct listing {
 	ws_table *table;
 	struct ws_time working;
 	struct ws_io_time io;
 	struct ws_wait_time waits;
+	bool has_all_ranks;
 };
 
 static void add_columns(ws_table *table, const ws_run *run)
@@ -31,6 +36,14 @@ static void add_columns(ws_table *table, const ws_run *run)
 	ws_add_state_columns(table);
 	ws_add_column(table, (struct ws_column){ .name = "io_s", .type = WS_SECONDS });
 	ws_add_wait_columns(table);
+	static const struct ws_column imported[] = {
+		{ .name = "reads", .type = WS_INTEGER },
+		{ .name = "writes", .type = WS_INTEGER },
+		{ .name = "read_bytes", .type = WS_BYTES },
+		{ .name = "write_bytes", .type = WS_BYTES },
+	};
+	if (ws_run_is_imported(run))
+		WS_ADD_COLUMNS(table, imported);
 }
 
 static void add_row(ws_table *table, const ws_run *run, const struct ws_rank *rank,
@@ -38,7 +51,7 @@ static void add_row(ws_table *table, const ws_run *run, const struct ws_rank *ra
 {
 	const struct ws_cell cells[] = {
 		ws_integer(rank->number),
-		ws_text(rank->process->host_name),
+		ws_text(ws_known_host(rank->process->host_name)),
 		ws_integer_attribute(run, rank->process->id, WS_KEY_PID),
 		ws_text(facts->busiest->name),
 		ws_text(facts->cpus),
@@ -115,8 +128,72 @@ static gboolean add_node(const struct ws_view_request *request, void *data, GErr
 	return TRUE;
 }
 
+static void set_last_cell(ws_table *table, const char *column, struct ws_cell cell)
+{
+	ws_table_set_cell(table, ws_table_rows(table) - 1, ws_table_find_column(table, column), cell);
+}
+
+static void add_imported_row(ws_table *table, const ws_run *node, const struct ws_rank *rank,
+                             const struct ws_imported_rank *known)
+{
+	const struct ws_cell first[] = {
+		ws_integer(rank->number),
+		ws_text(ws_known_host(rank->process->host_name)),
+		ws_integer_attribute(node, rank->process->id, WS_KEY_PID),
+	};
+	WS_ADD_CELLS(table, first);
+	for (guint i = G_N_ELEMENTS(first); i < table->columns->len; i++)
+		ws_add_cell(table, WS_UNKNOWN);
+	set_last_cell(table, "wall_s", ws_number(known->wall));
+	if (!known->io.has_calls)
+		return;
+	set_last_cell(table, "io_s", ws_number(known->io.seconds));
+	set_last_cell(table, "reads", ws_integer(llround(known->io.reads)));
+	set_last_cell(table, "writes", ws_integer(llround(known->io.writes)));
+	set_last_cell(table, "read_bytes", ws_number(round(known->io.read_bytes)));
+	set_last_cell(table, "write_bytes", ws_number(round(known->io.write_bytes)));
+}
+
+static gboolean add_imported_node(const struct ws_view_request *request, void *data, GError **error)
+{
+	struct listing *listing = data;
+	const ws_job *job = request->job;
+	g_autofree struct ws_imported_rank *known = ws_imported_ranks_read(job, &request->window, error);
+	if (!known)
+		return FALSE;
+	listing->has_all_ranks |= ws_job_has_all_ranks(job);
+	for (guint i = 0; i < job->ranks->len; i++) {
+		const struct ws_rank *rank = job->ranks->pdata[i];
+		if (ws_view_selects(request, rank->process))
+			add_imported_row(listing->table, job->run, rank, &known[i]);
+	}
+	ws_view_trim(request, listing->table, imported_order);
+	return TRUE;
+}
+
+static ws_table *build_imported(const struct ws_view_request *request, GError **error)
+{
+	g_autoptr(ws_table) table = ws_table_new();
+	add_columns(table, request->run);
+	struct listing listing = { .table = table };
+	if (!ws_view_each_node(request, WS_TOTALS, add_imported_node, &listing, error))
+		return NULL;
+	ws_table_sort(table, imported_order);
+	if (ws_table_rows(table) == 0)
+		ws_table_add_note(table, "The imported files name no ranks.");
+	else
+		ws_note_no_times(table, request);
+	if (listing.has_all_ranks)
+		ws_table_add_note(
+		        table,
+		        "Files that all ranks used are in no row: the run has only their sums, in 'whyslow report files'.");
+	return g_steal_pointer(&table);
+}
+
 static ws_table *build(const struct ws_view_request *request, GError **error)
 {
+	if (ws_run_is_imported(request->run))
+		return build_imported(request, error);
 	g_autoptr(ws_table) table = ws_table_new();
 	add_columns(table, request->run);
 	struct listing listing = { .table = table };

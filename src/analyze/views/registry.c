@@ -20,6 +20,8 @@ extern const struct ws_view ws_view_bandwidth;
 extern const struct ws_view ws_view_node;
 extern const struct ws_view ws_view_attributes;
 extern const struct ws_view ws_view_results;
+extern const struct ws_view ws_view_resources;
+extern const struct ws_view ws_view_types;
 
 // clang-format off
 const struct ws_view *const ws_views[] = {
@@ -43,6 +45,8 @@ const struct ws_view *const ws_views[] = {
 	&ws_view_node,
 	&ws_view_attributes,
 	&ws_view_results,
+	&ws_view_resources,
+	&ws_view_types,
 	NULL,
 };
 // clang-format on

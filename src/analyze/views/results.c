@@ -2,6 +2,7 @@
 #include "analyze/profile.h"
 #include "analyze/totals.h"
 #include "analyze/views/columns.h"
+#include "model/foreign.h"
 #include "model/names.h"
 
 static const char *const order[] = { "metric", "-value", NULL };
@@ -35,7 +36,7 @@ static const ws_run *run_with(const struct ws_view_request *request, ws_id id)
 	return request->job && !ws_run_resource(request->run, id) ? request->job->run : request->run;
 }
 
-static void describe(GString *out, const ws_run *run, ws_id id)
+static void describe(GString *out, const ws_run *run, ws_id id, bool is_imported)
 {
 	const struct ws_resource *resource = ws_run_resource(run, id);
 	if (!resource) {
@@ -46,7 +47,13 @@ static void describe(GString *out, const ws_run *run, ws_id id)
 	const char *tid = ws_run_attribute(run, id, WS_KEY_TID);
 	const char *number = tid ? tid : ws_run_attribute(run, id, WS_KEY_PID);
 	const char *name = ws_run_attribute(run, id, WS_KEY_NAME);
-	if (g_str_equal(resource->type, WS_FRAME)) {
+	bool is_of_rank = parent && g_str_equal(resource->type, WS_THREAD);
+	if (ws_declared_type(resource) || g_str_equal(resource->type, WS_CONTEXT) ||
+	    (is_imported && g_str_equal(resource->type, WS_PROCESS))) {
+		g_string_append(out, resource->name);
+	} else if (is_imported && is_of_rank) {
+		g_string_append_printf(out, "%s%s%s", parent->name, name ? " " : "", name ? name : "");
+	} else if (g_str_equal(resource->type, WS_FRAME)) {
 		g_autofree char *path = ws_frame_path(run, id);
 		g_string_append_printf(out, "path %s", path);
 	} else if (g_str_equal(resource->type, WS_LINE) && parent) {
@@ -65,20 +72,56 @@ static const char *host_of(const ws_run *run, ws_id id)
 	const struct ws_resource *resource = ws_run_resource(run, id);
 	for (int level = 0; resource && level < most_levels; level++) {
 		if (g_str_equal(resource->type, WS_HOST))
-			return resource->name;
+			return ws_known_host(resource->name);
 		resource = ws_run_resource(run, resource->parent);
 	}
 	return NULL;
 }
 
-static void add_row(ws_table *table, const struct ws_view_request *request, const struct ws_result *sum)
+static bool has_id(const ws_id *ids, size_t count, ws_id id)
 {
-	g_autoptr(GString) context = g_string_new(sum->focus_size ? "" : "run");
-	for (size_t i = 0; i < sum->focus_size; i++) {
-		if (i > 0)
-			g_string_append(context, ", ");
-		describe(context, run_with(request, sum->focus[i]), sum->focus[i]);
+	for (size_t i = 0; i < count; i++) {
+		if (ids[i] == id)
+			return true;
 	}
+	return false;
+}
+
+/** Those of @ids but the ones @left_out, which may be NULL. */
+static GString *describe_all(const struct ws_view_request *request, const ws_id *ids, size_t count,
+                             const GArray *left_out)
+{
+	GString *text = g_string_new(NULL);
+	for (size_t i = 0; i < count; i++) {
+		if (left_out && has_id((const ws_id *)left_out->data, left_out->len, ids[i]))
+			continue;
+		if (text->len)
+			g_string_append(text, ", ");
+		describe(text, run_with(request, ids[i]), ids[i], ws_run_is_imported(request->run));
+	}
+	return text->len ? text : g_string_append(text, "run");
+}
+
+/** The declared resources that all of several @sums are about, as a new array. PTdf has up to ten of them. */
+static GArray *find_common(const ws_run *run, const GArray *sums)
+{
+	GArray *common = g_array_new(FALSE, FALSE, sizeof(ws_id));
+	const struct ws_result *all = (const struct ws_result *)sums->data;
+	for (size_t i = 0; sums->len > 1 && i < all[0].focus_size; i++) {
+		const struct ws_resource *resource = ws_run_resource(run, all[0].focus[i]);
+		bool is_common = resource && ws_declared_type(resource);
+		for (guint row = 1; is_common && row < sums->len; row++)
+			is_common = has_id(all[row].focus, all[row].focus_size, resource->id);
+		if (is_common)
+			g_array_append_vals(common, &resource->id, 1);
+	}
+	return common;
+}
+
+static void add_row(ws_table *table, const struct ws_view_request *request, const struct ws_result *sum,
+                    const GArray *left_out)
+{
+	g_autoptr(GString) context = describe_all(request, sum->focus, sum->focus_size, left_out);
 	const struct ws_metric *metric = ws_run_metric(request->run, sum->metric);
 	const struct ws_cell cells[] = {
 		ws_text(sum->metric),
@@ -99,12 +142,13 @@ static int compare_sums(const void *left, const void *right)
 	return by_metric ? by_metric : ws_compare_descending(a->value, b->value);
 }
 
-static void add_rows(ws_table *table, const struct ws_view_request *request, GArray *sums)
+static void add_rows(ws_table *table, const struct ws_view_request *request, GArray *sums,
+                     const GArray *left_out)
 {
 	g_array_sort(sums, compare_sums);
 	size_t count = MIN(sums->len, ws_view_limit(request));
 	for (size_t i = 0; i < count; i++)
-		add_row(table, request, &g_array_index(sums, struct ws_result, i));
+		add_row(table, request, &g_array_index(sums, struct ws_result, i), left_out);
 	table->left_out += sums->len - count;
 	ws_view_trim(request, table, order);
 }
@@ -120,7 +164,13 @@ static gboolean add_node(const struct ws_view_request *request, void *data, GErr
 	struct ws_visitor visitor = { .result = add_result, .data = &listing };
 	if (!ws_run_visit(listing.node, &selection, &visitor, error))
 		return FALSE;
-	add_rows(listing.table, request, sums->results);
+	// One dialect of PTdf begins every name with a slash.
+	g_autofree char *rooted = g_strconcat("/", selection.prefix, NULL);
+	bool has_prefix = selection.prefix && *selection.prefix && *selection.prefix != '/';
+	selection.prefix = rooted;
+	if (has_prefix && !ws_run_visit(listing.node, &selection, &visitor, error))
+		return FALSE;
+	add_rows(listing.table, request, sums->results, NULL);
 	return TRUE;
 }
 
@@ -149,7 +199,15 @@ static ws_table *build(const struct ws_view_request *request, GError **error)
 		                          ws_seconds(ws_run_end(request->run) - ws_run_start(request->run)) };
 	if (wall.value > 0 && (!prefix || g_str_has_prefix(wall.metric, prefix)))
 		ws_totals_add(shared, &wall);
-	add_rows(table, request, sums->results);
+	g_autoptr(GArray) common = request->options->for_text && ws_table_rows(table) == 0
+	                                   ? find_common(request->run, sums->results)
+	                                   : NULL;
+	add_rows(table, request, sums->results, common);
+	if (common && common->len) {
+		g_autoptr(GString) names =
+		        describe_all(request, (const ws_id *)common->data, common->len, NULL);
+		ws_table_add_note(table, "Every context also has: %s.", names->str);
+	}
 	ws_table_sort(table, order);
 
 	if (!has_detail)

@@ -2,7 +2,9 @@
 #include <math.h>
 
 #include "analyze/overview.h"
+#include "analyze/profile.h"
 #include "analyze/views/columns.h"
+#include "model/foreign.h"
 #include "model/names.h"
 
 #define FUNCTIONS_LISTED 5
@@ -22,6 +24,8 @@ static double known_if(bool known, double value)
 static void add_run(ws_table *table, const ws_overview *overview)
 {
 	const ws_run *run = overview->run;
+	guint ranks = ws_run_roster(run)->ranks->len;
+	guint hosts = overview->imported ? ws_run_count_hosts(run) : ws_run_roster(run)->hosts;
 	int64_t status = 0;
 	bool has_status = ws_attribute_integer(run, WS_RUN, WS_KEY_STATUS, &status);
 	int64_t peak = overview->facts->peak_bytes;
@@ -29,8 +33,8 @@ static void add_run(ws_table *table, const ws_overview *overview)
 	add_row(table, "run", known_if(ws_run_number(run), (double)ws_run_number(run)), NULL,
 	        ws_run_attribute(run, WS_RUN, WS_KEY_NAME));
 	add_row(table, "wall_s", known_if(overview->wall > 0, overview->wall), "s", NULL);
-	add_row(table, "ranks", ws_run_roster(run)->ranks->len, NULL, NULL);
-	add_row(table, "hosts", ws_run_roster(run)->hosts, NULL, NULL);
+	add_row(table, "ranks", known_if(ranks || !overview->imported, ranks), NULL, NULL);
+	add_row(table, "hosts", known_if(hosts || !overview->imported, hosts), NULL, NULL);
 	add_row(table, "status", known_if(has_status, (double)status), NULL,
 	        ws_run_attribute(run, WS_RUN, WS_KEY_ENDING));
 	add_row(table, "complete", ws_run_is_complete(run), NULL, NULL);
@@ -61,11 +65,20 @@ static void add_times(ws_table *table, const ws_facts *facts)
 	add_row(table, "launcher_cpu_s", known_if(known, ws_time_cpu(&facts->launchers)), "s", NULL);
 }
 
-static void add_io(ws_table *table, const ws_io_facts *io)
+static double io_seconds(const ws_overview *overview)
 {
+	if (!overview->imported)
+		return known_if(overview->io->threads > 0, overview->io->seconds);
+	const struct ws_io_totals *posix = &overview->imported->io[WS_LAYER_POSIX];
+	return known_if(posix->has_calls, posix->seconds);
+}
+
+static void add_io(ws_table *table, const ws_overview *overview)
+{
+	const ws_io_facts *io = overview->io;
 	const struct ws_io_gaps *gaps = &io->gaps;
 	bool known = io->threads > 0 || io->files->len > 0;
-	add_row(table, "io_s", known_if(io->threads > 0, io->seconds), "s", NULL);
+	add_row(table, "io_s", io_seconds(overview), "s", NULL);
 	add_row(table, "read_bytes", known_if(known, io->read_bytes), "bytes", NULL);
 	add_row(table, "write_bytes", known_if(known, io->write_bytes), "bytes", NULL);
 	add_row(table, "unattributed_read_bytes",
@@ -92,10 +105,11 @@ static void add_profile(ws_table *table, const ws_overview *overview)
 	add_row(table, "inferred", known_if(sampled, sampling->inferred), NULL, NULL);
 	add_row(table, "unattributed_s", sampling->unattributed, "s", NULL);
 	add_row(table, "mpi_cpu_s", known_if(sampling->samples > 0, overview->mpi_seconds), "s", NULL);
+	bool is_counted = g_str_equal(ws_profile_metric(overview->run), WS_METRIC_SAMPLE_PROFILE);
 	const GPtrArray *functions = overview->functions->rows;
 	for (guint i = 0; i < MIN(functions->len, FUNCTIONS_LISTED); i++) {
 		const struct ws_hot_function *hot = functions->pdata[i];
-		add_row(table, "function", hot->seconds, "s", hot->function->name);
+		add_row(table, "function", hot->seconds, is_counted ? "samples" : "s", hot->function->name);
 	}
 }
 
@@ -115,7 +129,7 @@ static ws_table *build(const struct ws_view_request *request, GError **error)
 	add_run(table, overview);
 	add_diagnosis(table, overview->diagnosis);
 	add_times(table, overview->facts);
-	add_io(table, overview->io);
+	add_io(table, overview);
 	add_profile(table, overview);
 	g_autoptr(GPtrArray) missing = ws_missing_sources(request->run);
 	for (guint i = 0; i < missing->len; i++)

@@ -6,6 +6,7 @@
 #include "analyze/digest/reduction.h"
 #include "analyze/gaps.h"
 #include "model/error.h"
+#include "model/foreign.h"
 #include "model/io.h"
 #include "model/names.h"
 
@@ -66,7 +67,7 @@ static void add_seconds(ws_sums *sums, uint64_t group, double seconds)
 	row->seconds += seconds;
 }
 
-static bool passes_chosen(const ws_tally *tally, const struct ws_stack *stack)
+bool ws_tally_passes_chosen(const ws_tally *tally, const struct ws_stack *stack)
 {
 	for (size_t i = 0; tally->function && i < stack->depth; i++) {
 		if (ws_tally_is_chosen(tally, stack->functions[i]))
@@ -87,7 +88,7 @@ static void add_stack(const struct ws_stack *stack, void *data)
 	bool ends_in_chosen = ws_tally_is_chosen(tally, stack->functions[0]);
 	if (ends_in_chosen)
 		tally->chosen_self += stack->seconds;
-	if (passes_chosen(tally, stack))
+	if (!tally->has_timers && ws_tally_passes_chosen(tally, stack))
 		tally->chosen_total += stack->seconds;
 	if (!stack->line && (ends_in_chosen || !tally->function))
 		tally->without_line += stack->seconds;
@@ -129,10 +130,21 @@ static gboolean check_io_paths(const ws_run *run, GError **error)
 {
 	if (ws_run_metric(run, WS_METRIC_IO_PROFILE) || ws_source_is_listed(run, WS_SOURCE_NAME_IO_PATHS))
 		return TRUE;
+	if (ws_run_is_imported(run))
+		return ws_fail(error, WS_ERROR_NOT_FOUND,
+		               "--io needs the call paths of I/O, which the imported files lack");
 	return ws_fail(error, WS_ERROR_NOT_FOUND,
 	               "--io needs the call paths of I/O, which this run lacks; record it with "
 	               "\"whyslow run --collect %s\"",
 	               WS_SOURCE_NAME_IO_PATHS);
+}
+
+static gboolean check_window(const struct ws_view_request *request, GError **error)
+{
+	if (ws_view_has_window(request) && ws_run_attribute(request->run, WS_RUN, WS_KEY_PROFILE_OF))
+		return ws_fail(error, WS_ERROR_NOT_FOUND,
+		               "the imported profile is of the whole run, so --from and --to can't cut it");
+	return TRUE;
 }
 
 ws_tally *ws_tally_new(const struct ws_view_request *request, const struct ws_tally_rules *rules,
@@ -140,6 +152,9 @@ ws_tally *ws_tally_new(const struct ws_view_request *request, const struct ws_ta
 {
 	if (request->options->io && !check_io_paths(request->run, error))
 		return NULL;
+	if (!check_window(request, error))
+		return NULL;
+	const char *metric = request->options->io ? WS_METRIC_IO_PROFILE : ws_profile_metric(request->run);
 	const char *wanted = request->options->function;
 	const char *function = wanted ? ws_function_choose(request->run, wanted, error) : NULL;
 	if (wanted && !function)
@@ -148,7 +163,10 @@ ws_tally *ws_tally_new(const struct ws_view_request *request, const struct ws_ta
 	*tally = (ws_tally){
 		.request = request,
 		.rules = rules,
-		.metric = request->options->io ? WS_METRIC_IO_PROFILE : WS_METRIC_PROFILE,
+		.metric = metric,
+		.is_counted = g_str_equal(metric, WS_METRIC_SAMPLE_PROFILE),
+		.has_timers = rules->timers != WS_NO_TIMERS && !request->options->io &&
+		              ws_run_metric(request->run, WS_METRIC_TIMER_TOTAL),
 		.function = function,
 		.rows = ws_sums_new(sizeof(struct ws_tally_row)),
 		.spreads = ws_spreads_new(),
@@ -174,7 +192,8 @@ static gboolean reduce_node(const struct ws_view_request *request, void *data, G
 {
 	static const char *const counts[] = { WS_METRIC_SAMPLES, WS_METRIC_DROPPED, NULL };
 	ws_tally *tally = data;
-	const char *const with_profile[] = { WS_METRIC_SAMPLES, WS_METRIC_DROPPED, tally->metric, NULL };
+	const char *const with_profile[] = { WS_METRIC_SAMPLES, WS_METRIC_DROPPED, tally->metric,
+		                             WS_METRIC_TIMER_PREFIX, NULL };
 	struct ws_reduction reduction = {
 		.window = request->window,
 		.prefixes = request->options->by == WS_BY_DEFAULT ? with_profile : counts,
@@ -191,7 +210,8 @@ gboolean ws_tally_read_node(ws_tally *tally, const struct ws_view_request *reque
 	g_autofree const struct ws_thread **stand_ins = choose_stand_ins(request);
 	struct ws_profile_query query = query_for(tally);
 	query.stand_ins = stand_ins;
-	if (!ws_profile_read(request->job, &query, error) || !reduce_node(request, tally, error))
+	if (!ws_profile_read(request->job, &query, error) || !reduce_node(request, tally, error) ||
+	    !ws_tally_add_timers(tally, request, error))
 		return FALSE;
 	g_ptr_array_sort_with_data(tally->rows->rows, compare_rows, tally);
 	return TRUE;
@@ -222,6 +242,8 @@ ws_tally *ws_tally_read(const struct ws_view_request *request, const struct ws_t
 	ws_profile_replay(tally->spreads, WS_OF_RANKS, &query);
 	if (request->options->launchers)
 		ws_profile_replay(tally->spreads, WS_OF_LAUNCHERS, &query);
+	if (!ws_tally_add_timers(tally, request, error))
+		return NULL;
 	g_ptr_array_sort_with_data(tally->rows->rows, compare_rows, tally);
 	return g_steal_pointer(&tally);
 }

@@ -15,6 +15,20 @@ struct ws_tally_row {
 	double self;
 	double total;
 	uint64_t last_stack; // The last one counted in total, so that recursion counts once.
+
+	// As the profiler stated them: see ws_tally_add_timers().
+	bool has_timer;
+	double timer_total;
+	double calls;
+};
+
+/** What a view's rows are to a profiler that counts calls. */
+enum ws_timer_rows {
+	WS_NO_TIMERS,
+	WS_TIMERS_OF_FUNCTIONS,
+	WS_TIMERS_OF_PATHS,
+	WS_TIMERS_OF_CALLERS,
+	WS_TIMERS_OF_CALLEES,
 };
 
 typedef struct ws_tally ws_tally;
@@ -30,6 +44,7 @@ struct ws_tally_rules {
 	size_t column_count;
 	void (*add_cells)(const ws_tally *tally, ws_table *table, const struct ws_tally_row *row);
 
+	enum ws_timer_rows timers;
 	bool with_lines;
 	bool with_totals; // Rows have inclusive times as well.
 	bool by_total;    // Order and spread go by those.
@@ -39,6 +54,8 @@ struct ws_tally {
 	const struct ws_view_request *request;
 	const struct ws_tally_rules *rules;
 	const char *metric;   // Of the profile: CPU time, or with --io, I/O time.
+	bool is_counted;      // It is of samples that stand for no known time, and so are all "seconds" here.
+	bool has_timers;      // The profiler counted calls, and the view has a use for that.
 	const char *function; // The whole name that --function stands for, or NULL.
 	ws_sums *rows;        // struct ws_tally_row, the costliest first
 	ws_spreads *spreads;  // Of the ranks and the window that were asked for.
@@ -68,8 +85,17 @@ struct ws_credit {
 /** Count @stack in a row's total, unless it is there already, and in its own time if the credit says so. */
 void ws_tally_credit(ws_tally *tally, const struct ws_stack *stack, struct ws_credit credit);
 
+/**
+ * Give the rows the calls and inclusive times that the profiler stated, which hold where it kept no whole
+ * call paths. They come from the spreads, or with --by, from the node of @request.
+ */
+gboolean ws_tally_add_timers(ws_tally *tally, const struct ws_view_request *request, GError **error);
+
 /** Whether @function is the one chosen with --function. */
 bool ws_tally_is_chosen(const ws_tally *tally, const struct ws_resource *function);
+
+/** Whether it is anywhere in @stack. */
+bool ws_tally_passes_chosen(const ws_tally *tally, const struct ws_stack *stack);
 
 /** Whether @stack has a line, in the function and the file that the options choose, if they do. */
 bool ws_tally_has_chosen_line(const ws_tally *tally, const struct ws_stack *stack);

@@ -4,6 +4,7 @@
 #include "analyze/gaps.h"
 #include "analyze/views/tally.h"
 #include "analyze/words.h"
+#include "model/foreign.h"
 #include "model/format.h"
 #include "model/io.h"
 #include "model/names.h"
@@ -13,6 +14,24 @@
 static const char *measure_of(const ws_tally *tally)
 {
 	return tally->request->options->io ? "I/O time" : "CPU time";
+}
+
+static char *format_amount(const ws_tally *tally, double amount)
+{
+	return tally->is_counted ? g_strdup_printf("%.15g", amount) : ws_format_seconds(amount);
+}
+
+static void note_options(const ws_tally *tally, ws_table *table)
+{
+	const struct ws_view_options *options = tally->request->options;
+	if (options->spread)
+		ws_table_add_note(table, "The spread is of %s time over ranks; a rank with none counts as 0.",
+		                  tally->rules->by_total ? "total" : "self");
+	if (tally->function) {
+		g_autofree char *self = format_amount(tally, tally->chosen_self);
+		g_autofree char *total = format_amount(tally, tally->chosen_total);
+		ws_table_add_note(table, "%s: %s self, %s total.", tally->function, self, total);
+	}
 }
 
 static void note_base(const ws_tally *tally, ws_table *table, double samples)
@@ -34,14 +53,7 @@ static void note_base(const ws_tally *tally, ws_table *table, double samples)
 	else
 		ws_table_add_note(table, "Shares are of each %s's own CPU time (%s and %.0f samples in all).",
 		                  groups[options->by], seconds, samples);
-	if (options->spread)
-		ws_table_add_note(table, "The spread is of %s time over ranks; a rank with none counts as 0.",
-		                  tally->rules->by_total ? "total" : "self");
-	if (tally->function) {
-		g_autofree char *self = ws_format_seconds(tally->chosen_self);
-		g_autofree char *total = ws_format_seconds(tally->chosen_total);
-		ws_table_add_note(table, "%s: %s self, %s total.", tally->function, self, total);
-	}
+	note_options(tally, table);
 }
 
 static void note_no_samples(const ws_tally *tally, ws_table *table)
@@ -176,10 +188,35 @@ static void add_cpu_notes(const ws_tally *tally, ws_table *table)
 		        dropped);
 }
 
+static void add_imported_notes(const ws_tally *tally, ws_table *table)
+{
+	const struct ws_view_request *request = tally->request;
+	const char *measure = ws_run_attribute(request->run, WS_RUN, WS_KEY_PROFILE_OF);
+	if (!measure || tally->rules->with_lines) {
+		ws_table_add_note(table, "The imported files have no %s.",
+		                  measure ? "times of source lines" : "profile of code by time or samples");
+		return;
+	}
+	g_autofree char *all = format_amount(tally, tally->seconds);
+	if (request->options->by == WS_BY_DEFAULT)
+		ws_table_add_note(table, "Shares are of %s, the %s.", all, measure);
+	else
+		ws_table_add_note(table, "Shares are of each group's own %s (%s in all).", measure, all);
+	note_options(tally, table);
+	const char *lack = ws_missing_reason(request->run, WS_SOURCE_CALL_PATHS);
+	if (lack && tally->rules->timers != WS_TIMERS_OF_FUNCTIONS)
+		ws_table_add_note(table, "Call paths are not whole: %s.", lack);
+	if (lack && request->options->spread && tally->rules->by_total)
+		ws_table_add_note(table,
+		                  "The spread is of the paths as far as they go, so it is a lower bound.");
+}
+
 void ws_tally_add_notes(const ws_tally *tally, ws_table *table)
 {
 	if (tally->request->options->io)
 		add_io_notes(tally, table);
+	else if (ws_run_is_imported(tally->request->run))
+		add_imported_notes(tally, table);
 	else
 		add_cpu_notes(tally, table);
 }

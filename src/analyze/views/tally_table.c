@@ -1,31 +1,57 @@
 // The columns and rows of the views of code.
+#include <math.h>
+
 #include "analyze/views/tally.h"
 
-static const struct ws_column spread_columns[] = {
-	{ .name = "min_s", .type = WS_SECONDS },
-	{ .name = "mean_s", .type = WS_SECONDS },
-	{ .name = "max_s", .type = WS_SECONDS },
-	{ .name = "max_rank", .type = WS_INTEGER },
-};
+/** Samples that stand for no known time get a column of their own, and the seconds are then unknown. */
+static void add_amount_column(const ws_tally *tally, ws_table *table, const char *stem, bool data_only)
+{
+	g_autofree char *seconds = g_strconcat(stem, "_s", NULL);
+	g_autofree char *samples = g_strconcat(stem, "_samples", NULL);
+	ws_add_column(table, (struct ws_column){ .name = seconds,
+	                                         .type = WS_SECONDS,
+	                                         .data_only = data_only || tally->is_counted });
+	if (tally->is_counted)
+		ws_add_column(table, (struct ws_column){
+		                             .name = samples, .type = WS_NUMBER, .data_only = data_only });
+}
+
+static void add_amount_cell(const ws_tally *tally, ws_table *table, double amount)
+{
+	if (tally->is_counted)
+		ws_add_cell(table, WS_UNKNOWN);
+	ws_add_cell(table, ws_number(amount));
+}
+
+static bool has_totals(const ws_tally *tally)
+{
+	return tally->rules->with_totals || tally->has_timers;
+}
 
 void ws_tally_add_columns(const ws_tally *tally, ws_table *table)
 {
 	// Text keeps its width for the names: it has one share, or the spread in its place.
 	bool spread = tally->request->options->spread;
 	bool by_total = tally->rules->by_total;
-	const struct ws_column self[] = {
-		{ .name = "self_s", .type = WS_SECONDS, .data_only = spread && by_total },
-		{ .name = "self_share", .type = WS_SHARE, .data_only = spread || by_total },
-	};
-	const struct ws_column total[] = {
-		{ .name = "total_s", .type = WS_SECONDS, .data_only = spread && !by_total },
-		{ .name = "total_share", .type = WS_SHARE, .data_only = spread || !by_total },
-	};
-	WS_ADD_COLUMNS(table, self);
-	if (tally->rules->with_totals)
-		WS_ADD_COLUMNS(table, total);
-	if (spread)
-		WS_ADD_COLUMNS(table, spread_columns);
+	add_amount_column(tally, table, "self", spread && by_total);
+	ws_add_column(table, (struct ws_column){ .name = "self_share",
+	                                         .type = WS_SHARE,
+	                                         .data_only = spread || by_total });
+	if (has_totals(tally)) {
+		add_amount_column(tally, table, "total", spread && !by_total);
+		ws_add_column(table, (struct ws_column){ .name = "total_share",
+		                                         .type = WS_SHARE,
+		                                         .data_only = spread || !by_total });
+	}
+	if (tally->has_timers)
+		ws_add_column(table,
+		              (struct ws_column){ .name = "calls", .type = WS_NUMBER, .data_only = spread });
+	if (!spread)
+		return;
+	add_amount_column(tally, table, "min", false);
+	add_amount_column(tally, table, "mean", false);
+	add_amount_column(tally, table, "max", false);
+	ws_add_column(table, (struct ws_column){ .name = "max_rank", .type = WS_INTEGER });
 }
 
 static const struct ws_spread *spread_of(const ws_tally *tally, const struct ws_tally_row *row)
@@ -42,10 +68,22 @@ static void add_spread_cells(const ws_tally *tally, ws_table *table, const struc
 	const struct ws_spread *found = row ? spread_of(tally, row) : NULL;
 	struct ws_spread spread = found ? *found : (struct ws_spread){ 0 };
 	guint ranks = tally->spreads->ranks;
-	ws_add_cell(table, ranks ? ws_number(spread.count < ranks ? 0 : spread.least) : WS_UNKNOWN);
-	ws_add_cell(table, ranks ? ws_number(spread.sum / ranks) : WS_UNKNOWN);
-	ws_add_cell(table, ranks ? ws_number(spread.most) : WS_UNKNOWN);
+	double least = spread.count < ranks ? 0 : spread.least;
+	add_amount_cell(tally, table, ranks ? least : NAN);
+	add_amount_cell(tally, table, ranks ? spread.sum / ranks : NAN);
+	add_amount_cell(tally, table, ranks ? spread.most : NAN);
 	ws_add_cell(table, spread.count ? ws_integer(spread.most_rank) : WS_UNKNOWN);
+}
+
+static void add_unknown_cells(const ws_tally *tally, ws_table *table)
+{
+	bool spread = tally->request->options->spread;
+	int shares = has_totals(tally) ? 2 : 1;
+	int amounts = shares + (spread ? 3 : 0);
+	for (int i = 0; i < amounts; i++)
+		add_amount_cell(tally, table, NAN);
+	for (int i = 0; i < shares + tally->has_timers + spread; i++)
+		ws_add_cell(table, WS_UNKNOWN);
 }
 
 void ws_tally_add_cells(const ws_tally *tally, ws_table *table, const struct ws_tally_row *row)
@@ -53,10 +91,7 @@ void ws_tally_add_cells(const ws_tally *tally, ws_table *table, const struct ws_
 	const struct ws_view_options *options = tally->request->options;
 	if (!row && options->for_text) {
 		// A column of zeros would hide the few lines that matter.
-		size_t cells = (tally->rules->with_totals ? 4 : 2) +
-		               (options->spread ? G_N_ELEMENTS(spread_columns) : 0);
-		for (size_t i = 0; i < cells; i++)
-			ws_add_cell(table, WS_UNKNOWN);
+		add_unknown_cells(tally, table);
 		return;
 	}
 
@@ -64,12 +99,16 @@ void ws_tally_add_cells(const ws_tally *tally, ws_table *table, const struct ws_
 	const struct ws_keyed_seconds *base = ws_sums_row(tally->group_seconds, group);
 	double self = row ? row->self : 0;
 	double total = row ? row->total : 0;
-	ws_add_cell(table, ws_number(self));
+	bool has_timer = row && row->has_timer;
+	bool has_total = tally->rules->with_totals || has_timer;
+	add_amount_cell(tally, table, self);
 	ws_add_cell(table, ws_share_cell(self, base->seconds));
-	if (tally->rules->with_totals) {
-		ws_add_cell(table, ws_number(total));
-		ws_add_cell(table, ws_share_cell(total, base->seconds));
+	if (has_totals(tally)) {
+		add_amount_cell(tally, table, has_total ? total : NAN);
+		ws_add_cell(table, has_total ? ws_share_cell(total, base->seconds) : WS_UNKNOWN);
 	}
+	if (tally->has_timers)
+		ws_add_cell(table, has_timer ? ws_number(row->calls) : WS_UNKNOWN);
 	if (options->spread)
 		add_spread_cells(tally, table, row);
 }
@@ -81,8 +120,12 @@ struct listing {
 
 static const char *const *order_of(const ws_tally *tally)
 {
-	static const char *const by_self[] = { "-self_s", "-total_s", "rank", "host", NULL };
-	static const char *const by_total[] = { "-total_s", "-self_s", "rank", "host", NULL };
+	static const char *const by_self[] = {
+		"-self_s", "-total_s", "-self_samples", "-total_samples", "rank", "host", NULL
+	};
+	static const char *const by_total[] = {
+		"-total_s", "-self_s", "-total_samples", "-self_samples", "rank", "host", NULL
+	};
 	return tally->rules->by_total ? by_total : by_self;
 }
 

@@ -172,6 +172,20 @@ static int64_t time_in_run(const ws_run *run, double seconds)
 	return seconds != 0 ? ws_run_start(run) + llround(seconds * WS_NS_PER_S) : 0;
 }
 
+/** An imported run lacks most of what a view can show, and text has no width to spare. */
+static void hide_unknown_columns(ws_table *table)
+{
+	size_t rows = ws_table_rows(table);
+	for (guint column = 0; rows > 0 && column < table->columns->len; column++) {
+		size_t row = 0;
+		while (row < rows && !ws_table_cell(table, row, column)->known)
+			row++;
+		if (row == rows)
+			ws_table_show_column(
+			        table, g_array_index(table->columns, struct ws_column, column).name, false);
+	}
+}
+
 ws_table *ws_view_table(const struct ws_view *view, const ws_run *run, const struct ws_view_options *options,
                         GError **error)
 {
@@ -181,6 +195,11 @@ ws_table *ws_view_table(const struct ws_view *view, const ws_run *run, const str
 	if (!ws_view_check(view, options, error))
 		return NULL;
 
+	if ((options->from != 0 || options->to != 0) && ws_run_is_imported(run) && !ws_run_start(run)) {
+		ws_fail(error, WS_ERROR_NOT_FOUND,
+		        "the imported files don't say when the run began, so --from and --to can't cut it");
+		return NULL;
+	}
 	g_autoptr(GHashTable) chosen_ranks = options->ranks ? choose_ranks(run, options->ranks, error) : NULL;
 	if (options->ranks && !chosen_ranks)
 		return NULL;
@@ -197,6 +216,8 @@ ws_table *ws_view_table(const struct ws_view *view, const ws_run *run, const str
 	ws_table_truncate(table, ws_view_limit(&request));
 	if (options->top)
 		table->left_out = 0;
+	if (ws_run_is_imported(run))
+		hide_unknown_columns(table);
 	if (request.window.from && request.window.from >= ws_run_end(run)) {
 		g_autofree char *wall = ws_format_seconds(ws_seconds(ws_run_end(run) - ws_run_start(run)));
 		ws_table_add_note(table, "--from is past the end of the run, which took %s.", wall);
