@@ -6,6 +6,7 @@ set(CMAKE_C_EXTENSIONS ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 option(WS_SANITIZE "Build the tool and its tests with ASan and UBSan" OFF)
 option(WS_WERROR "Treat warnings as errors" OFF)
+option(WS_FUZZ "Build the libFuzzer target; needs clang" OFF)
 option(WS_TESTS "Build the tests and benchmarks" OFF)
 
 add_compile_definitions(_GNU_SOURCE WS_VERSION="${PROJECT_VERSION}")
@@ -30,6 +31,9 @@ target_link_libraries(ws_base INTERFACE PkgConfig::GLIB m)
 if(WS_SANITIZE)
   target_compile_options(ws_base INTERFACE -fsanitize=address,undefined -fno-sanitize-recover=all -O1)
   target_link_options(ws_base INTERFACE -fsanitize=address,undefined)
+endif()
+if(WS_FUZZ)
+  target_compile_options(ws_base INTERFACE -fsanitize=fuzzer-no-link)
 endif()
 
 # One static library for the folder src/NAME, which may use only the libraries listed after it.
@@ -71,6 +75,10 @@ set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Finds why a parallel job was slow")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 include(CPack)
+
+if(WS_FUZZ OR WS_TESTS)
+  add_subdirectory(tests/fuzz)
+endif()
 
 if(WS_TESTS)
   enable_testing()

@@ -3,6 +3,8 @@ BUILD ?= build
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
+FUZZ_SECONDS ?= 60
+FUZZ_FORMATS ?=
 MAKEFLAGS += --no-print-directory
 
 configure = cmake -G Ninja -S . -B $(1) --log-level=WARNING $(CMAKE_FLAGS) $(2) >/dev/null
@@ -10,7 +12,7 @@ compile = cmake --build $(1) --parallel $(JOBS)
 # One at a time: tests measure how threads share CPUs.
 run_tests = ctest --test-dir $(1) --output-on-failure --no-tests=error
 
-.PHONY: all demo test test-sanitized test-programs lint format bench install package clean
+.PHONY: all demo test test-sanitized test-programs fuzz lint format bench install package clean
 
 all:
 	@scripts/install-packages build
@@ -36,6 +38,12 @@ test-sanitized:
 	@$(call compile,$(BUILD)-sanitized)
 	@$(call run_tests,$(BUILD)-sanitized)
 
+fuzz:
+	@scripts/install-packages build fuzz
+	@$(call configure,$(BUILD)-fuzz,-DCMAKE_C_COMPILER=clang -DWS_FUZZ=ON -DWS_SANITIZE=ON)
+	@$(call compile,$(BUILD)-fuzz) --target fuzz-import
+	@scripts/fuzz $(BUILD)-fuzz $(FUZZ_SECONDS) $(FUZZ_FORMATS)
+
 lint:
 	@scripts/install-packages build demo test lint
 	@$(call configure,$(BUILD),-DWS_TESTS=ON)
@@ -58,4 +66,4 @@ package: all
 	@cd $(BUILD) && cpack
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-sanitized
+	rm -rf $(BUILD) $(BUILD)-sanitized $(BUILD)-fuzz
