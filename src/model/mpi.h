@@ -69,6 +69,11 @@
 // Result of {thread, MPI function}: the seconds in a call that had not returned when the recording ended.
 #define WS_METRIC_MPI_UNFINISHED "mpi.unfinished"
 
+// Results of {process}, each written once: the call's seconds, in an interval that is exactly the call.
+#define WS_METRIC_MPI_LIFE_PREFIX "mpi_life."
+#define WS_METRIC_MPI_LIFE_INIT "mpi_life.init" // Or MPI_Init_thread.
+#define WS_METRIC_MPI_LIFE_FINALIZE "mpi_life.finalize"
+
 // Every event's kind begins with this. Events of one thread come in order; those of several are up to seconds
 // out of order. The resource is the innermost frame outside MPI, or WS_RUN if that is unknown.
 //
