@@ -349,12 +349,16 @@ char *ws_summary_text(const ws_run *run, bool colour, GError **error)
 	return g_string_free(screen.out, FALSE);
 }
 
-char *ws_summary_diagnosis_text(const ws_run *run, double threshold, bool colour, GError **error)
+char *ws_summary_diagnosis_text(const ws_run *run, const ws_run *baseline, double threshold, bool colour,
+                                GError **error)
 {
 	g_autoptr(ws_digest) digest = ws_digest_of(run, error);
 	if (!digest)
 		return NULL;
-	g_autoptr(ws_diagnosis) diagnosis = ws_diagnose(run, digest, threshold);
+	g_autoptr(ws_diagnosis) diagnosis = baseline ? ws_diagnose_against(run, baseline, threshold, error)
+	                                             : ws_diagnose(run, digest, threshold);
+	if (!diagnosis)
+		return NULL;
 
 	struct screen screen = { .run = run, .out = g_string_new(NULL), .colour = colour };
 	append_header(&screen);

@@ -20,12 +20,15 @@ static gboolean parse_threshold(const char *text, double *share, GError **error)
 	return TRUE;
 }
 
-static gboolean parse_call(int argc, char **argv, ws_call *call, double *threshold, GError **error)
+static gboolean parse_call(int argc, char **argv, ws_call *call, double *threshold, char **baseline,
+                           GError **error)
 {
 	g_autofree char *percent = NULL;
 	const GOptionEntry entries[] = {
 		{ "threshold", 0, 0, G_OPTION_ARG_STRING, &percent,
 		  "Losses under this much of the wall time are minor (default: 10)", "PERCENT" },
+		{ "baseline", 0, 0, G_OPTION_ARG_FILENAME, baseline,
+		  "Also judge it against this good run of the same job", "RUN" },
 		{ 0 },
 	};
 	const struct ws_usage usage = {
@@ -34,6 +37,7 @@ static gboolean parse_call(int argc, char **argv, ws_call *call, double *thresho
 		        "Say why a run was slow, and how many seconds fixing it would give back.\n"
 		        "RUN is a number, a name, job:ID[.STEP], key:KEY, a bundle's path, or last (the default).",
 		.examples = "  whyslow diagnose\n"
+		            "  whyslow diagnose job:4711 --baseline job:4690\n"
 		            "  whyslow diagnose 12 --threshold 5 --format json",
 		.options = entries,
 	};
@@ -45,21 +49,21 @@ static gboolean parse_call(int argc, char **argv, ws_call *call, double *thresho
 	return !percent || parse_threshold(percent, threshold, error);
 }
 
-static int print_text(const ws_run *run, double threshold)
+static int print_text(const ws_run *run, const ws_run *baseline, double threshold)
 {
 	g_autoptr(GError) error = NULL;
 	g_autofree char *text =
-	        ws_summary_diagnosis_text(run, threshold, ws_text_style_for(stdout).colour, &error);
+	        ws_summary_diagnosis_text(run, baseline, threshold, ws_text_style_for(stdout).colour, &error);
 	if (!text)
 		return ws_cli_fail(error);
 	fputs(text, stdout);
 	return WS_EXIT_DONE;
 }
 
-static int print_data(const ws_run *run, double threshold, enum ws_format format)
+static int print_data(const ws_run *run, const ws_run *baseline, double threshold, enum ws_format format)
 {
 	g_autoptr(GError) error = NULL;
-	g_autoptr(ws_diagnosis) diagnosis = ws_diagnose_run(run, threshold, &error);
+	g_autoptr(ws_diagnosis) diagnosis = ws_diagnose_against(run, baseline, threshold, &error);
 	if (!diagnosis)
 		return ws_cli_fail(error);
 	if (format == WS_FORMAT_CSV) {
@@ -76,7 +80,8 @@ int ws_command_diagnose(int argc, char **argv)
 	g_autoptr(GError) error = NULL;
 	g_auto(ws_call) call = { 0 };
 	double threshold = WS_DEFAULT_THRESHOLD;
-	if (!parse_call(argc, argv, &call, &threshold, &error))
+	g_autofree char *reference = NULL;
+	if (!parse_call(argc, argv, &call, &threshold, &reference, &error))
 		return ws_cli_fail(error);
 	g_autoptr(ws_store) store = ws_store_open(call.store, &error);
 	if (!store)
@@ -85,6 +90,11 @@ int ws_command_diagnose(int argc, char **argv)
 	g_autoptr(ws_run) run = ws_store_load(store, call.arguments[0], &error);
 	if (!run)
 		return ws_cli_fail(error);
-	return call.format == WS_FORMAT_TABLE ? print_text(run, threshold)
-	                                      : print_data(run, threshold, call.format);
+	g_autoptr(ws_run) baseline = reference ? ws_store_load(store, reference, &error) : NULL;
+	if (reference && !baseline) {
+		g_prefix_error(&error, "--baseline: ");
+		return ws_cli_fail(error);
+	}
+	return call.format == WS_FORMAT_TABLE ? print_text(run, baseline, threshold)
+	                                      : print_data(run, baseline, threshold, call.format);
 }

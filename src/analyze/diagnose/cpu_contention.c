@@ -314,6 +314,8 @@ static void describe_calm(const struct inquiry *inquiry)
 
 static void describe_no_times(const ws_run *run, ws_diagnosis *diagnosis)
 {
+	if (ws_run_attribute(run, WS_RUN, WS_KEY_IMPORTED)) // The rule for I/O looks at its hosts' CPUs.
+		return;
 	diagnosis->unchecked = true;
 	if (ws_run_roster(run)->numbering == WS_NUMBERING_LOST) // The run's shortfalls say so.
 		return;

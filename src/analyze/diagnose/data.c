@@ -44,6 +44,7 @@ static json_t *findings_to_json(const GPtrArray *findings, bool are_causes)
 		json_object_set_new(object, are_causes ? "lost_s" : "seconds", json_real(finding->seconds));
 		json_object_set_new(object, "ranks", ranks_to_json(finding->ranks));
 		json_object_set_new(object, "hosts", texts_to_json(finding->hosts));
+		json_object_set_new(object, "files", texts_to_json(finding->files));
 		json_object_set_new(object, "start", json_real(ws_seconds(finding->start)));
 		json_object_set_new(object, "end", json_real(ws_seconds(finding->end)));
 		if (are_causes)

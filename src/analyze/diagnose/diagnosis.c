@@ -10,9 +10,11 @@
 #define LEAST_MENTIONED_SHARE 0.01
 
 extern const struct ws_rule ws_rule_cpu_contention;
+extern const struct ws_rule ws_rule_io;
 
 const struct ws_rule *const ws_rules[] = {
 	&ws_rule_cpu_contention,
+	&ws_rule_io,
 	NULL,
 };
 
@@ -45,6 +47,7 @@ static struct ws_finding *add_finding(GPtrArray *findings, const char *name, dou
 		.seconds = seconds,
 		.ranks = g_hash_table_new(NULL, NULL),
 		.hosts = g_ptr_array_new_with_free_func(g_free),
+		.files = g_ptr_array_new_with_free_func(g_free),
 		.evidence = g_ptr_array_new_with_free_func(g_free),
 	};
 	g_ptr_array_add(findings, finding);
@@ -56,6 +59,7 @@ static void free_finding(void *data)
 	struct ws_finding *finding = data;
 	g_hash_table_unref(finding->ranks);
 	g_ptr_array_unref(finding->hosts);
+	g_ptr_array_unref(finding->files);
 	g_ptr_array_unref(finding->evidence);
 	g_free(finding->headline);
 	g_free(finding->culprit);
@@ -101,20 +105,22 @@ static enum ws_verdict judge(const ws_diagnosis *diagnosis)
 	return diagnosis->unchecked ? WS_VERDICT_NOT_ENOUGH_DATA : WS_VERDICT_NO_PROBLEM;
 }
 
-static void apply(const struct ws_rule *rule, const ws_run *run, const ws_digest *digest,
+/** Returns false if the run lacks the rule's records. */
+static bool apply(const struct ws_rule *rule, const ws_run *run, const ws_digest *digest,
                   ws_diagnosis *diagnosis)
 {
 	g_autoptr(GPtrArray) records = ws_digest_records(digest, rule->record);
 	if (records->len == digest->nodes->len) {
 		rule->judge(run, records, diagnosis);
-		return;
+		return true;
 	}
-	diagnosis->unchecked = true;
 	ws_add_sentence(diagnosis->missing,
 	                "The detail for %s: it was removed by a whyslow without that rule.", rule->name);
+	return false;
 }
 
-ws_diagnosis *ws_diagnose(const ws_run *run, const ws_digest *digest, double threshold)
+static ws_diagnosis *diagnose(const ws_run *run, const ws_digest *digest, const struct ws_baseline *baseline,
+                              double threshold)
 {
 	g_autoptr(ws_diagnosis) diagnosis = g_new(ws_diagnosis, 1);
 	*diagnosis = (ws_diagnosis){
@@ -125,9 +131,15 @@ ws_diagnosis *ws_diagnose(const ws_run *run, const ws_digest *digest, double thr
 		.minor = g_ptr_array_new_with_free_func(free_finding),
 		.missing = g_ptr_array_new_with_free_func(g_free),
 		.checked = g_ptr_array_new_with_free_func(g_free),
+		.baseline = baseline,
 	};
+	bool any_applied = false;
 	for (const struct ws_rule *const *rule = ws_rules; *rule; rule++)
-		apply(*rule, run, digest, diagnosis);
+		any_applied |= apply(*rule, run, digest, diagnosis);
+	diagnosis->unchecked |= !any_applied;
+	if (baseline)
+		ws_compare_with_baseline(run, diagnosis);
+	diagnosis->baseline = NULL;
 	GPtrArray *shortfalls = ws_run_shortfalls(run);
 	if (shortfalls->len)
 		ws_add_sentence(diagnosis->missing,
@@ -141,10 +153,26 @@ ws_diagnosis *ws_diagnose(const ws_run *run, const ws_digest *digest, double thr
 	return g_steal_pointer(&diagnosis);
 }
 
+ws_diagnosis *ws_diagnose(const ws_run *run, const ws_digest *digest, double threshold)
+{
+	return diagnose(run, digest, NULL, threshold);
+}
+
 ws_diagnosis *ws_diagnose_run(const ws_run *run, double threshold, GError **error)
 {
+	return ws_diagnose_against(run, NULL, threshold, error);
+}
+
+ws_diagnosis *ws_diagnose_against(const ws_run *run, const ws_run *baseline, double threshold, GError **error)
+{
 	g_autoptr(ws_digest) digest = ws_digest_of(run, error);
-	return digest ? ws_diagnose(run, digest, threshold) : NULL;
+	if (!digest)
+		return NULL;
+	if (!baseline)
+		return diagnose(run, digest, NULL, threshold);
+	g_autoptr(ws_digest) its_digest = ws_digest_of(baseline, error);
+	return its_digest ? diagnose(run, digest, &(struct ws_baseline){ baseline, its_digest }, threshold)
+	                  : NULL;
 }
 
 void ws_diagnosis_free(ws_diagnosis *diagnosis)

@@ -23,11 +23,18 @@ struct ws_finding {
 	int64_t end;
 	GHashTable *ranks;   // A set of numbers, as in analyze/words.h.
 	GPtrArray *hosts;    // char *
+	GPtrArray *files;    // char *: the paths of the first hundred at most.
 	char *headline;      // Without a capital or a full stop: "rank 3 had to share its CPU".
 	GPtrArray *evidence; // char *: sentences
 	char *culprit;       // Of a cause.
 	char *advice;        // NULL if there is none.
 	bool unexplained;    // Of a symptom: the causes that were found leave a loss that counts.
+};
+
+/** A good run of the same job. */
+struct ws_baseline {
+	const ws_run *run;
+	const ws_digest *digest;
 };
 
 typedef struct ws_diagnosis {
@@ -40,6 +47,8 @@ typedef struct ws_diagnosis {
 	GPtrArray *missing; // char *: what could not be judged, or what to record next
 	GPtrArray *checked; // char *: what was looked at and found in order
 	bool unchecked;     // A rule lacked the data to look for its symptom.
+
+	const struct ws_baseline *baseline; // Only while the rules judge, and only if there is one.
 } ws_diagnosis;
 
 /** Apply every rule. @threshold is a share of the run's wall time. */
@@ -48,10 +57,15 @@ ws_diagnosis *ws_diagnose(const ws_run *run, const ws_digest *digest, double thr
 /** The same, for a caller that has only the run. */
 ws_diagnosis *ws_diagnose_run(const ws_run *run, double threshold, GError **error);
 
+/** The same, against @baseline, which may be NULL. */
+ws_diagnosis *ws_diagnose_against(const ws_run *run, const ws_run *baseline, double threshold,
+                                  GError **error);
+
 void ws_diagnosis_free(ws_diagnosis *diagnosis);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ws_diagnosis, ws_diagnosis_free)
 
-/** Append the diagnosis for people. If @brief, leave out minor losses and what was not measured. */
+/** Append the diagnosis for people. If @brief, leave out explained symptoms, minor losses and what was not
+ * measured. */
 void ws_diagnosis_append_text(const ws_diagnosis *diagnosis, GString *out, bool brief, bool colour);
 
 /** One JSON object, as a new string. */

@@ -27,5 +27,10 @@ bool ws_diagnosis_mentions(const ws_diagnosis *diagnosis, double seconds);
 struct ws_finding *ws_diagnosis_add_symptom(ws_diagnosis *diagnosis, const char *kind, double seconds);
 struct ws_finding *ws_diagnosis_add_cause(ws_diagnosis *diagnosis, const char *name, double seconds);
 
+#define WS_SLOWER_THAN_BASELINE "slower-than-baseline"
+
+/** After all rules: compare the wall time with that of @diagnosis's baseline. */
+void ws_compare_with_baseline(const ws_run *run, ws_diagnosis *diagnosis);
+
 /** Add a sentence to a list of them, such as a finding's evidence. */
 void ws_add_sentence(GPtrArray *sentences, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -43,6 +43,27 @@ static void append_minor(const ws_diagnosis *diagnosis, GString *out, const stru
 	                 ws_percent(cause->seconds, diagnosis->wall), cause->culprit, cause->headline);
 }
 
+/** A line for each symptom that a cause explains or that cost too little: its worst case. */
+static void append_other_symptoms(const ws_diagnosis *diagnosis, GString *out, bool colour)
+{
+	bool has_heading = false;
+	for (guint i = 0; i < diagnosis->symptoms->len; i++) {
+		const struct ws_finding *symptom = diagnosis->symptoms->pdata[i];
+		if (symptom->unexplained || symptom->evidence->len == 0)
+			continue;
+		if (!has_heading)
+			ws_screen_heading(out, colour ? WS_TONE_HEADING : WS_TONE_PLAIN,
+			                  "Seen, and where it was worst:");
+		has_heading = true;
+		g_autofree char *seconds = ws_format_seconds(symptom->seconds);
+		g_autofree char *ranks = g_hash_table_size(symptom->ranks)
+		                                 ? ws_numbers_named(symptom->ranks, "rank")
+		                                 : g_strdup("the job");
+		ws_screen_detail(out, "%s, %s, %s. %s", symptom->name, seconds, ranks,
+		                 (const char *)symptom->evidence->pdata[0]);
+	}
+}
+
 void ws_diagnosis_append_text(const ws_diagnosis *diagnosis, GString *out, bool brief, bool colour)
 {
 	for (guint i = 0; i < diagnosis->causes->len; i++)
@@ -54,9 +75,8 @@ void ws_diagnosis_append_text(const ws_diagnosis *diagnosis, GString *out, bool 
 	}
 
 	if (diagnosis->verdict == WS_VERDICT_NO_PROBLEM) {
-		ws_screen_heading(
-		        out, colour ? WS_TONE_GOOD : WS_TONE_PLAIN,
-		        "No problem found. Only contention for CPUs was checked, not I/O, MPI waits or locks.");
+		ws_screen_heading(out, colour ? WS_TONE_GOOD : WS_TONE_PLAIN,
+		                  "No problem found in what was checked:");
 		append_sentences(out, diagnosis->checked);
 	} else if (diagnosis->unchecked) {
 		ws_screen_heading(out, colour ? WS_TONE_WARNING : WS_TONE_PLAIN,
@@ -67,6 +87,7 @@ void ws_diagnosis_append_text(const ws_diagnosis *diagnosis, GString *out, bool 
 
 	for (guint i = 0; i < diagnosis->minor->len; i++)
 		append_minor(diagnosis, out, diagnosis->minor->pdata[i]);
+	append_other_symptoms(diagnosis, out, colour);
 	if (diagnosis->missing->len) {
 		ws_screen_heading(out, colour ? WS_TONE_HEADING : WS_TONE_PLAIN, "Missing:");
 		append_sentences(out, diagnosis->missing);

@@ -210,7 +210,7 @@ static void test_busy_node_and_waiting_launcher_are_no_finding(void)
 	add_other(&plan, "hog", 500, 1, 0, 10, 0.5);
 	g_autoptr(ws_diagnosis) diagnosis = diagnose(&plan, WS_VERDICT_NO_PROBLEM);
 	g_assert_cmpuint(diagnosis->symptoms->len + diagnosis->minor->len, ==, 0);
-	assert_says(diagnosis, "Only contention for CPUs was checked");
+	assert_says(diagnosis, "No problem found in what was checked:\n  Waiting for a CPU");
 }
 
 static void test_milliseconds_raise_no_alarm(void)

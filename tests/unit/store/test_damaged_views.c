@@ -150,7 +150,7 @@ static void show_everything(ws_batch *batch)
 		show_view(*view, run);
 	g_autofree char *summary = ws_summary_text(run, false, NULL);
 	g_assert_nonnull(strstr(summary, "a bundle was lost"));
-	g_autofree char *text = ws_summary_diagnosis_text(run, WS_DEFAULT_THRESHOLD, false, NULL);
+	g_autofree char *text = ws_summary_diagnosis_text(run, NULL, WS_DEFAULT_THRESHOLD, false, NULL);
 	g_assert_nonnull(text);
 	g_autoptr(ws_diagnosis) diagnosis = ws_diagnose_run(run, WS_DEFAULT_THRESHOLD, NULL);
 	g_assert_cmpint(diagnosis->verdict, !=, WS_VERDICT_NO_PROBLEM);

@@ -1,0 +1,73 @@
+// The rule for I/O: ranks, calls and phases that were slower than their like, and what they had in common.
+#include "analyze/diagnose/io/inquiry.h"
+#include "model/names.h"
+
+static void describe_calm(const struct ws_inquiry *inquiry)
+{
+	guint most_ranks = 0;
+	for (guint i = 0; i < inquiry->phases->len; i++)
+		most_ranks =
+		        MAX(most_ranks, ((const struct ws_phase *)inquiry->phases->pdata[i])->shares->len);
+	if (most_ranks > 1)
+		ws_add_sentence(inquiry->diagnosis->checked,
+		                "No rank's reads or writes held the others up by more than is usual.");
+	else if (most_ranks == 1)
+		ws_add_sentence(inquiry->diagnosis->checked,
+		                "No read or write stood out enough from its like to matter.");
+}
+
+/** An imported run has no threads' times, so its verdict rests on this rule alone. */
+static void check_sufficiency(const struct ws_inquiry *inquiry)
+{
+	const ws_outline *outline = inquiry->outline;
+	ws_diagnosis *diagnosis = inquiry->diagnosis;
+	if (!ws_run_attribute(inquiry->run, WS_RUN, WS_KEY_IMPORTED))
+		return;
+	if (outline->folded_seconds > outline->rank_seconds) {
+		diagnosis->unchecked = true;
+		ws_add_sentence(
+		        diagnosis->missing,
+		        "Each rank's own I/O: the log sums shared files over all ranks. Import a DXT trace, or run with DARSHAN_DISABLE_SHARED_REDUCTION=1.");
+	} else if (outline->bursts->len == 0) {
+		diagnosis->unchecked = true;
+		ws_add_sentence(
+		        diagnosis->missing,
+		        "The ranks' I/O or their threads' times: import a Darshan log, or record the job with whyslow run.");
+	} else if (outline->durations->len == 0) {
+		ws_add_sentence(
+		        diagnosis->missing,
+		        "Single operations: the log has only totals, so ranks were compared by those. A DXT trace has them.");
+	}
+}
+
+static void judge(const ws_run *run, const GPtrArray *records, ws_diagnosis *diagnosis)
+{
+	const struct ws_baseline *baseline = diagnosis->baseline;
+	g_autoptr(GPtrArray) baseline_records =
+	        baseline ? ws_digest_records(baseline->digest, &ws_outline_record) : NULL;
+	g_autoptr(ws_outline) baseline_outline =
+	        baseline ? ws_outline_of(baseline->run, baseline_records) : NULL;
+	g_autoptr(ws_outline) outline = ws_outline_of(run, records);
+	struct ws_inquiry inquiry = {
+		.run = run, .diagnosis = diagnosis, .outline = outline, .baseline = baseline_outline
+	};
+	ws_inquiry_begin(&inquiry);
+	ws_find_slow_stripes(&inquiry);
+	for (guint i = 0; i < inquiry.phases->len; i++) {
+		struct ws_phase *phase = inquiry.phases->pdata[i];
+		ws_blame_targets(&inquiry, phase);
+		ws_blame_hosts(&inquiry, phase);
+		ws_find_stragglers(&inquiry, phase);
+		ws_find_gaps(&inquiry, phase);
+		ws_find_slow_phase(&inquiry, phase);
+	}
+	ws_find_long_operations(&inquiry);
+	ws_report_findings(&inquiry);
+	check_sufficiency(&inquiry);
+	describe_calm(&inquiry);
+	ws_inquiry_end(&inquiry);
+}
+
+const struct ws_rule ws_rule_io = { .name = "the symptoms of I/O",
+	                            .record = &ws_outline_record,
+	                            .judge = judge };
