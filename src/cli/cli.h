@@ -13,6 +13,7 @@ enum ws_exit_status {
 /** A command gets the arguments from its own name on, and returns the exit status. */
 int ws_command_run(int argc, char **argv);
 int ws_command_runs(int argc, char **argv);
+int ws_command_import(int argc, char **argv);
 int ws_command_report(int argc, char **argv);
 int ws_command_diagnose(int argc, char **argv);
 int ws_command_doctor(int argc, char **argv);

@@ -22,9 +22,11 @@ typedef struct ws_clue {
 	char *job_id;  // The scheduler's.
 	int64_t start; // In UTC. The data may cover only some of the job.
 	int64_t end;
+	int64_t seen_until;  // Where its end is not known: the time of its last data.
 	bool start_is_exact; // It is the job's own start, to a second or so.
 	int64_t local_start; // By a clock in an unknown time zone, read as UTC.
 	int64_t ranks;
+	int64_t hosts;
 	char *command;
 	int64_t written_bytes;
 	GPtrArray *names; // Of char *: the paths that it annotates, or the hosts that it observes.

@@ -182,6 +182,14 @@ int ws_csv_size(const ws_csv *csv)
 	return csv->size;
 }
 
+int ws_csv_filled_size(const ws_csv *csv)
+{
+	int size = csv->size;
+	while (size > 0 && !*csv->fields[size - 1])
+		size--;
+	return size;
+}
+
 const char *ws_csv_field(const ws_csv *csv, int column)
 {
 	return column >= 0 && column < csv->size ? csv->fields[column] : "";
@@ -238,4 +246,14 @@ gboolean ws_csv_seconds(const ws_csv *csv, int column, int64_t *nanoseconds, GEr
 	char buffer[LONGEST_NUMBER];
 	return ws_parse_seconds(number_text(csv, column, buffer), nanoseconds) ||
 	       refuse(csv, column, "a plain number of seconds", error);
+}
+
+gboolean ws_csv_time(const ws_csv *csv, int column, int64_t *time, GError **error)
+{
+	char buffer[LONGEST_NUMBER];
+	const char *text = number_text(csv, column, buffer);
+	const char *exponent = strpbrk(text, "eE");
+	bool is_rounded = exponent && exponent - text < (ptrdiff_t)strlen("1.234567890");
+	return (ws_parse_seconds(text, time) && *time > 0 && !is_rounded) ||
+	       refuse(csv, column, "a time in seconds since 1970, with all its digits", error);
 }

@@ -21,6 +21,9 @@ bool ws_csv_next(ws_csv *csv, GError **error);
 /** How many fields the current row has. */
 int ws_csv_size(const ws_csv *csv);
 
+/** The same, without the empty ones at its end. */
+int ws_csv_filled_size(const ws_csv *csv);
+
 /** A field of the current row; "" if the row has no such column, or @column is -1. */
 const char *ws_csv_field(const ws_csv *csv, int column);
 
@@ -31,3 +34,6 @@ int ws_csv_find(const ws_csv *csv, const char *name);
 gboolean ws_csv_number(const ws_csv *csv, int column, double *value, GError **error);
 gboolean ws_csv_integer(const ws_csv *csv, int column, int64_t *value, GError **error);
 gboolean ws_csv_seconds(const ws_csv *csv, int column, int64_t *nanoseconds, GError **error);
+
+/** A time of day, in seconds since 1970. One that a spreadsheet has rounded to a few digits is refused. */
+gboolean ws_csv_time(const ws_csv *csv, int column, int64_t *time, GError **error);

@@ -1,5 +1,13 @@
 #include "import/importer.h"
 
+extern const struct ws_importer ws_importer_darshan_dxt;
+extern const struct ws_importer ws_importer_connector;
+extern const struct ws_importer ws_importer_ior_text;
+extern const struct ws_importer ws_importer_ior_json;
+extern const struct ws_importer ws_importer_hacc_io;
+extern const struct ws_importer ws_importer_darshan_counters;
+extern const struct ws_importer ws_importer_getstripe;
+extern const struct ws_importer ws_importer_ldms;
 extern const struct ws_importer ws_importer_tau;
 extern const struct ws_importer ws_importer_ptdf;
 extern const struct ws_importer ws_importer_results;
@@ -7,6 +15,14 @@ extern const struct ws_importer ws_importer_folded;
 
 const struct ws_importer *const ws_importers[] = {
 	// A job's I/O. What tells the hosts of ranks comes before what needs them.
+	&ws_importer_darshan_dxt,
+	&ws_importer_connector,
+	&ws_importer_ior_text,
+	&ws_importer_ior_json,
+	&ws_importer_hacc_io,
+	&ws_importer_darshan_counters,
+	&ws_importer_getstripe,
+	&ws_importer_ldms,
 
 	// Results and profiles. The less a format can be told by, the later it comes.
 	&ws_importer_tau,

@@ -8,6 +8,7 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define FIRST_CAPACITY ((size_t)2 * WS_HEAD_SIZE)
+#define LEAST_READ 4096
 #define LONGEST_MESSAGE 400
 
 struct ws_input {
@@ -61,13 +62,13 @@ static void read_more(ws_input *input)
 	memmove(input->buffer, input->buffer + input->next, input->end - input->next);
 	input->end -= input->next;
 	input->next = 0;
-	if (input->end == input->capacity) {
+	if (input->capacity - input->end < LEAST_READ) {
 		input->capacity *= 2;
 		input->buffer = g_realloc(input->buffer, input->capacity + 1);
 	}
 	ssize_t count = input->stream->read(input->stream, input->buffer + input->end,
 	                                    input->capacity - input->end, &input->failure);
-	if (count < 0)
+	if (count < 0 && !g_str_has_prefix(input->failure->message, input->name))
 		g_prefix_error(&input->failure, "%s: ", input->name);
 	if (count <= 0)
 		input->has_ended = true;
@@ -187,4 +188,10 @@ gboolean ws_input_check(const ws_input *input, GError **error)
 		return FALSE;
 	}
 	return !input->stream->was_cut || ws_input_cut_short(input, error);
+}
+
+gboolean ws_input_pass_on_ending(const ws_input *input, ws_stream *stream, GError **error)
+{
+	stream->was_cut |= input->stream->was_cut;
+	return !input->failure || ws_input_check(input, error);
 }

@@ -53,3 +53,6 @@ gboolean ws_input_cut_short(const ws_input *input, GError **error);
 
 /** Fails if the input ended early: with WS_CUT_SHORT if its stream was only cut. */
 gboolean ws_input_check(const ws_input *input, GError **error);
+
+/** For a stream that is made of @input: fail if that did, and mark @stream if that was cut. */
+gboolean ws_input_pass_on_ending(const ws_input *input, ws_stream *stream, GError **error);

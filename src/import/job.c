@@ -2,7 +2,9 @@
 
 #include <string.h>
 
+#include "import/io/io.h"
 #include "import/ranks.h"
+#include "import/series.h"
 #include "model/names.h"
 
 #define ROWS_IN_BATCH 65536
@@ -31,7 +33,10 @@ void ws_import_job_free(ws_import_job *job)
 	ws_batch_free(job->batch);
 	g_free(job->job_id);
 	g_free(job->name);
+	g_free(job->last_resort_name);
 	g_free(job->command);
+	ws_import_io_free(job->io);
+	ws_import_series_free(job->series);
 	g_ptr_array_unref(job->warnings);
 	g_clear_error(&job->failure);
 	g_ptr_array_unref(job->formats);
@@ -108,6 +113,12 @@ void ws_import_note_cut(ws_import_job *job, const char *message)
 	g_string_append_printf(job->cuts, "%s%s", job->cuts->len ? "; " : "", message);
 }
 
+void ws_import_note_failure(ws_import_job *job, const GError *error)
+{
+	if (!job->failure)
+		job->failure = g_error_copy(error);
+}
+
 static void write_list(ws_batch *batch, const char *key, const GPtrArray *items, const char *separator)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
@@ -130,6 +141,7 @@ static void describe_run(ws_import_job *job)
 {
 	if (!job->name)
 		job->name = program_name(job->command);
+	ws_import_offer(&job->name, job->last_resort_name);
 	if (job->name)
 		ws_batch_attribute(job->batch, WS_RUN, WS_KEY_NAME, job->name);
 	if (job->command)
@@ -145,6 +157,9 @@ static void describe_run(ws_import_job *job)
 
 gboolean ws_import_job_finish(ws_import_job *job, GError **error)
 {
+	ws_import_io_finish(job);
+	ws_import_series_finish(job);
+
 	// WS_KEY_IMPORTED is how a reader tells that what a recorder would have measured is missing.
 	bool was_recorded = job->recorded || job->has_adopted;
 	if (!was_recorded) {

@@ -27,6 +27,7 @@ typedef struct ws_import_job {
 	// What is known so far. Importers set these; the job frees the strings.
 	char *job_id;
 	char *name; // The run is otherwise named after its program, or its first file.
+	char *last_resort_name;
 	char *command;
 	int64_t start;      // In UTC; 0 if unknown.
 	int64_t duration;   // Nanoseconds; -1 if unknown. If known, it becomes the result WS_METRIC_WALL.
@@ -85,6 +86,8 @@ ws_id ws_import_thread(ws_import_job *job, int rank);
 // For whoever calls the importers.
 void ws_import_begin_file(ws_import_job *job, const char *format, const char *job_id);
 void ws_import_note_cut(ws_import_job *job, const char *message);
+
+void ws_import_note_failure(ws_import_job *job, const GError *error);
 
 /** Write what was held back, and pass on the last batch. */
 gboolean ws_import_job_finish(ws_import_job *job, GError **error);

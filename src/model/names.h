@@ -128,3 +128,27 @@
 #define WS_KEY_IMPORT_WARNINGS "import.warnings" // What the import warned of, separated by "; ".
 #define WS_KEY_JOB_ID "job.id"                   // The scheduler's; of recorded runs too.
 #define WS_KEY_ALL_RANKS "all_ranks" // Of a process without a rank that holds sums over so many ranks.
+
+// What an imported run's I/O may lack, as sources that are missing on the run.
+#define WS_SOURCE_IO_METADATA "io.metadata" // Nothing is known of calls other than reads and writes.
+#define WS_SOURCE_IO_EVENTS "io.events"     // There are only totals.
+
+// Of an imported file: the targets that "lfs getstripe" listed, where Darshan recorded others.
+#define WS_KEY_LISTED_TARGETS "targets.listed"
+
+// Under a host. An imported standard stream, such as "<STDOUT>", is no file: it has no events, and of totals
+// only these results of {thread, stream}.
+#define WS_STREAM "stream"
+#define WS_STREAM_UNKNOWN "<UNKNOWN>" // Of stdio, where the trace lacks the open.
+#define WS_METRIC_STREAM_CALLS "stream.calls"
+#define WS_METRIC_STREAM_BYTES "stream.bytes"
+#define WS_DARSHAN_RECORD "darshan-record" // Under a host: what a module's counters are about, if no file.
+#define WS_DEVICE "device"                 // Under a host: what an unknown sampler's row is about.
+
+// A benchmark's own figures: results of {test}, or of {iteration}, with its name as their tool. After the
+// prefix comes "write_" or "read_", and then "time", "bytes", "bandwidth" or what else it prints. Those of a
+// test are means over its iterations.
+#define WS_BENCHMARK_TEST "benchmark-test" // Under the run.
+#define WS_BENCHMARK_ITERATION "iteration" // Under a test; named by its number.
+#define WS_METRIC_BENCHMARK_PREFIX "benchmark."
+#define WS_METRIC_ITERATION_PREFIX "iteration."

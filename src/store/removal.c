@@ -92,6 +92,9 @@ static gboolean remove_detail(const char *store, const struct ws_reducer *reduce
 		if (unlink(path) != 0 && errno != ENOENT)
 			return ws_fail_errno(error, "can't remove %s", path);
 	}
+	g_autofree char *sources = g_build_filename(folder->path, WS_RUN_SOURCES, NULL);
+	if (access(sources, F_OK) == 0 && !ws_remove_tree(sources, error))
+		return FALSE;
 	g_autofree char *cache = g_build_filename(folder->path, WS_RUN_CACHE, NULL);
 	return access(cache, F_OK) != 0 || ws_remove_tree(cache, error);
 }

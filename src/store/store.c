@@ -17,7 +17,6 @@
 
 #define LAST "last"
 #define JOB_PREFIX "job:"
-#define JOB_KEY "job.id"
 #define STEP_KEY "job.step"
 #define KEY_PREFIX "key:"
 
@@ -58,10 +57,10 @@ void ws_store_set_reducer(ws_store *store, const struct ws_reducer *reducer)
 	store->reducer = reducer;
 }
 
-/** A catalog with what references are matched against. */
-static ws_catalog *read_catalog(const ws_store *store, GError **error)
+ws_catalog *ws_store_catalog(const ws_store *store, GError **error)
 {
-	static const char *const keys[] = { WS_KEY_NAME, JOB_KEY, STEP_KEY, NULL };
+	static const char *const keys[] = { WS_KEY_NAME,     WS_KEY_JOB_ID,       STEP_KEY,
+		                            WS_KEY_IMPORTED, WS_KEY_IMPORT_ADDED, NULL };
 	struct ws_catalog_request request = { .wants = { .attributes = keys, .tags = true },
 		                              .reducer = store->reducer };
 	return ws_catalog_read(store->path, store->index, &request, error);
@@ -77,7 +76,7 @@ static void update_index(const ws_store *store, const char *just_ended)
 /** @wanted is "ID" or "ID.STEP". */
 static bool is_of_job(const ws_entry *entry, const char *wanted)
 {
-	const char *job = g_hash_table_lookup(entry->attributes, JOB_KEY);
+	const char *job = g_hash_table_lookup(entry->attributes, WS_KEY_JOB_ID);
 	if (!job || !g_str_has_prefix(wanted, job))
 		return false;
 	const char *rest = wanted + strlen(job);
@@ -106,9 +105,8 @@ static bool is_meant(const ws_entry *entry, const char *reference)
 	return g_strcmp0(g_hash_table_lookup(entry->attributes, WS_KEY_NAME), reference) == 0;
 }
 
-/** The newest run that @reference fits. */
-static const ws_entry *find_run(const ws_store *store, const ws_catalog *catalog, const char *reference,
-                                GError **error)
+const ws_entry *ws_store_find(const ws_store *store, const ws_catalog *catalog, const char *reference,
+                              GError **error)
 {
 	for (guint i = 0; i < catalog->entries->len; i++) {
 		if (is_meant(catalog->entries->pdata[i], reference))
@@ -153,12 +151,12 @@ ws_run *ws_store_load(ws_store *store, const char *reference, GError **error)
 	if (looks_like_path && g_file_test(reference, G_FILE_TEST_EXISTS))
 		return load_path(store, reference, error);
 
-	g_autoptr(ws_catalog) catalog = read_catalog(store, error);
+	g_autoptr(ws_catalog) catalog = ws_store_catalog(store, error);
 	if (!catalog)
 		return NULL;
 	bool is_file = g_file_test(reference, G_FILE_TEST_IS_REGULAR) ||
 	               g_str_has_suffix(reference, WS_BUNDLE_SUFFIX);
-	const ws_entry *entry = find_run(store, catalog, reference, is_file ? NULL : error);
+	const ws_entry *entry = ws_store_find(store, catalog, reference, is_file ? NULL : error);
 	if (!entry)
 		return is_file ? load_path(store, reference, error) : NULL;
 	g_autofree char *path = ws_layout_run(store->path, entry->folder);
@@ -217,8 +215,8 @@ gboolean ws_store_tag(ws_store *store, const char *reference, const char *const 
 		if (!ws_store_check_tag(*tag, error))
 			return FALSE;
 	}
-	g_autoptr(ws_catalog) catalog = read_catalog(store, error);
-	const ws_entry *entry = catalog ? find_run(store, catalog, reference, error) : NULL;
+	g_autoptr(ws_catalog) catalog = ws_store_catalog(store, error);
+	const ws_entry *entry = catalog ? ws_store_find(store, catalog, reference, error) : NULL;
 	if (!entry || !change_tags(store, entry, tags, error))
 		return FALSE;
 	update_index(store, NULL);
@@ -227,8 +225,8 @@ gboolean ws_store_tag(ws_store *store, const char *reference, const char *const 
 
 gboolean ws_store_untag(ws_store *store, const char *reference, const char *const *keys, GError **error)
 {
-	g_autoptr(ws_catalog) catalog = read_catalog(store, error);
-	const ws_entry *entry = catalog ? find_run(store, catalog, reference, error) : NULL;
+	g_autoptr(ws_catalog) catalog = ws_store_catalog(store, error);
+	const ws_entry *entry = catalog ? ws_store_find(store, catalog, reference, error) : NULL;
 	if (!entry)
 		return FALSE;
 	for (const char *const *key = keys; *key; key++) {
@@ -245,12 +243,12 @@ gboolean ws_store_untag(ws_store *store, const char *reference, const char *cons
 gboolean ws_store_remove(ws_store *store, const struct ws_removal *removal, ws_table *report, GError **error)
 {
 	g_assert(store->reducer || !removal->only_detail);
-	g_autoptr(ws_catalog) catalog = read_catalog(store, error);
+	g_autoptr(ws_catalog) catalog = ws_store_catalog(store, error);
 	if (!catalog)
 		return FALSE;
 	g_autoptr(GPtrArray) entries = g_ptr_array_new();
 	for (const char *const *reference = removal->references; reference && *reference; reference++) {
-		const ws_entry *entry = find_run(store, catalog, *reference, error);
+		const ws_entry *entry = ws_store_find(store, catalog, *reference, error);
 		if (!entry)
 			return FALSE;
 		if (!g_ptr_array_find(entries, entry, NULL))

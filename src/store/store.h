@@ -44,6 +44,16 @@ ws_run *ws_store_load(ws_store *store, const char *reference, GError **error);
  */
 ws_run *ws_store_load_key(ws_store *store, const char *key, GError **error);
 
+struct ws_catalog;
+struct ws_entry;
+
+/** The runs as they are now, with their names, job ids and imported formats: see store/catalog.h. */
+struct ws_catalog *ws_store_catalog(const ws_store *store, GError **error);
+
+/** The newest run in @catalog that @reference, which is no path, fits. */
+const struct ws_entry *ws_store_find(const ws_store *store, const struct ws_catalog *catalog,
+                                     const char *reference, GError **error);
+
 /** How many recorders have delivered with @key so far. It reads no bundle. */
 guint ws_store_count_recorders(const ws_store *store, const char *key);
 

@@ -157,6 +157,8 @@ static char **environment_of(const ws_test *test)
 	                g_strdup_printf("RUN=whyslow run --sampler %s", test->uses_perf ? "perf" : "timer"));
 	g_ptr_array_add(variables, g_strdup_printf("CPU=%d", sched_getcpu()));
 	g_ptr_array_add(variables, g_strdup("SOURCE=" WS_SOURCE_FOLDER));
+	if (g_getenv("SAMPLES"))
+		g_ptr_array_add(variables, g_strconcat("SAMPLES=", g_getenv("SAMPLES"), NULL));
 	g_ptr_array_add(variables, g_strdup("LANG=C.UTF-8"));
 	g_ptr_array_add(variables, g_strdup("OMPI_ALLOW_RUN_AS_ROOT=1"));
 	g_ptr_array_add(variables, g_strdup("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1"));

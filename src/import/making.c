@@ -1,0 +1,116 @@
+#include "import/making.h"
+
+#include <string.h>
+
+#include "import/stored.h"
+#include "model/names.h"
+#include "store/bundle.h"
+#include "store/codec.h"
+#include "store/files.h"
+
+struct output {
+	const struct ws_making *making;
+	ws_parcel *parcel;
+	ws_draft draft;
+	struct ws_block_place place;
+	GByteArray *bytes;
+};
+
+static char *new_path(const struct ws_making *making)
+{
+	g_autofree char *name = g_uuid_string_random();
+	return g_build_filename(making->folder, name, NULL);
+}
+
+static gboolean write_bytes(struct output *output, GError **error)
+{
+	gboolean is_written = ws_draft_add(&output->draft, output->bytes->data, output->bytes->len, error);
+	g_byte_array_set_size(output->bytes, 0);
+	return is_written;
+}
+
+static gboolean write_batch(const ws_batch *batch, void *data, GError **error)
+{
+	struct output *output = data;
+	return ws_encode_batch(batch, 0, &output->place, output->bytes, error) && write_bytes(output, error);
+}
+
+static gboolean adopt_bundle(ws_input *input, void *data, GError **error)
+{
+	struct output *output = data;
+	g_autofree char *path = new_path(output->making);
+	g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_MD5);
+	g_auto(ws_draft) draft = { 0 };
+	if (!ws_draft_begin(&draft, path, error))
+		return FALSE;
+	for (size_t size = 1; size > 0;) {
+		const char *bytes = ws_input_bytes(input, &size);
+		g_checksum_update(hash, (const guchar *)bytes, (gssize)size);
+		if (!ws_draft_add(&draft, bytes, size, error))
+			return FALSE;
+	}
+	ws_parcel_add_bundle(output->parcel, path, g_checksum_get_string(hash));
+	return ws_draft_publish(&draft, error);
+}
+
+/** The first file's name, up to its first dot. */
+static char *name_by_file(const ws_group *group)
+{
+	const char *name = strrchr(ws_group_piece(group, 0)->file->path, '/') + 1;
+	return g_strndup(name, strcspn(name, "."));
+}
+
+static gboolean write_job(ws_group *group, struct output *output, GError **error)
+{
+	const struct ws_making *making = output->making;
+	struct ws_import_sink sink = { .write = write_batch, .adopt = adopt_bundle, .data = output };
+	g_autoptr(ws_import_job) job = ws_import_job_new(&sink);
+	job->recorded = making->recorded;
+	job->name = g_strdup(group->given_name);
+	if (!ws_group_read(group, job, making->progress, error))
+		return FALSE;
+	if (group->given_name && (job->recorded || job->has_adopted))
+		ws_batch_attribute(job->batch, WS_RUN, WS_KEY_NAME, group->given_name);
+	job->last_resort_name = name_by_file(group);
+	if (!ws_import_job_finish(job, error))
+		return FALSE;
+	for (guint i = 0; i < job->warnings->len; i++)
+		g_ptr_array_add(making->warnings, g_strdup(job->warnings->pdata[i]));
+	return TRUE;
+}
+
+/** The same for the same files, so that two imports at once make one run. */
+static char *key_of(const ws_group *group)
+{
+	if (group->entry)
+		return g_strdup(group->entry->folder);
+	g_autofree char *token = ws_piece_token(ws_group_piece(group, 0));
+	return g_strconcat(WS_IMPORT_KEY_PREFIX, token, NULL);
+}
+
+ws_parcel *ws_make_run(ws_group *group, const struct ws_making *making, GError **error)
+{
+	g_autofree char *key = key_of(group);
+	g_autoptr(ws_parcel) parcel = ws_parcel_new(key);
+	g_autoptr(GByteArray) bytes = g_byte_array_new();
+	struct output output = { .making = making, .parcel = parcel, .bytes = bytes };
+	output.place.begun = g_get_real_time() * 1000;
+	output.place.writer = (uint64_t)g_random_int() << 32 | g_random_int() | 1;
+	g_autofree char *path = new_path(making);
+	ws_bundle_write_header(bytes, WS_BUNDLE_VERSION);
+	gboolean is_made = ws_draft_begin(&output.draft, path, error) && write_job(group, &output, error);
+	ws_block_write_end(bytes);
+	is_made = is_made && write_bytes(&output, error) && ws_draft_publish(&output.draft, error);
+	ws_draft_clear(&output.draft);
+	if (!is_made)
+		return NULL;
+
+	for (guint i = 0; i < group->pieces->len; i++) {
+		const ws_source_file *file = ws_group_piece(group, i)->file;
+		if (!file->is_stored)
+			ws_parcel_add_copy(parcel, file->copy, file->hash);
+	}
+	ws_parcel_add_bundle(parcel, path, "imported");
+	parcel->list = ws_stored_list(group);
+	return g_steal_pointer(&parcel);
+}

@@ -1,0 +1,31 @@
+// store/imports.h: how imported runs get into a store, with the files that they were made of.
+#pragma once
+#include <glib.h>
+#include <stdbool.h>
+
+/** The key of each run that an import began starts so. */
+#define WS_IMPORT_KEY_PREFIX "import-"
+
+/** What one import has for one run, which may be new. */
+typedef struct ws_parcel {
+	char *key;        // The name of the run's folder.
+	GPtrArray *from;  // Files elsewhere,
+	GPtrArray *names; // and their paths in the folder, where they replace what is there.
+	char *list;       // The text of WS_RUN_IMPORT_LIST.
+} ws_parcel;
+
+ws_parcel *ws_parcel_new(const char *key);
+void ws_parcel_free(ws_parcel *parcel);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ws_parcel, ws_parcel_free)
+
+void ws_parcel_add_bundle(ws_parcel *parcel, const char *path, const char *stem);
+void ws_parcel_add_copy(ws_parcel *parcel, const char *path, const char *hash);
+
+/** Where the run at @run keeps the copy of an imported file. */
+char *ws_import_copy_path(const char *run, const char *hash);
+
+/** Whether the run at @run has lost its copies, with the rest of its detail. */
+bool ws_import_lacks_copies(const char *run);
+
+/** Deliver @parcels, of which any may be NULL. None is seen until all are on the store's disk. */
+gboolean ws_deliver_parcels(const char *store, const GPtrArray *parcels, GError **error);
