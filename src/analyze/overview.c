@@ -42,14 +42,17 @@ ws_overview *ws_overview_read(const ws_run *run, GError **error)
 	ws_digest *digest = ws_digest_of(run, error);
 	if (!digest)
 		return NULL;
+	struct ws_skew skew = ws_skew_of(run, digest);
 	ws_overview *overview = g_new(ws_overview, 1);
 	*overview = (ws_overview){
 		.run = run,
-		.wall = ws_seconds(ws_run_end(run) - ws_run_start(run)),
+		.wall = skew.wall,
 		.digest = digest,
 		.facts = ws_facts_of(digest),
 		.io = ws_io_facts_of(digest),
 		.imported = g_steal_pointer(&imported),
+		.waits = ws_wait_facts_of(run, digest),
+		.skew = skew,
 		.diagnosis = ws_diagnose(run, digest, WS_DEFAULT_THRESHOLD),
 		.functions = ws_sums_new(sizeof(struct ws_hot_function)),
 		.sampling = ws_gaps_in(digest->spreads, false),
@@ -71,6 +74,7 @@ void ws_overview_free(ws_overview *overview)
 	ws_facts_free(overview->facts);
 	ws_io_facts_free(overview->io);
 	ws_imported_figures_free(overview->imported);
+	ws_wait_facts_free(overview->waits);
 	ws_diagnosis_free(overview->diagnosis);
 	ws_sums_free(overview->functions);
 	g_free(overview);

@@ -6,6 +6,8 @@
 #include "analyze/imported/figures.h"
 #include "analyze/io/io_facts.h"
 #include "analyze/sums.h"
+#include "analyze/waiting/skew.h"
+#include "analyze/waiting/wait_facts.h"
 
 struct ws_hot_function {
 	struct ws_key key;
@@ -21,6 +23,8 @@ typedef struct ws_overview {
 	ws_facts *facts;
 	ws_io_facts *io;
 	ws_imported_figures *imported; // NULL for a recorded run.
+	ws_wait_facts *waits;
+	struct ws_skew skew;
 	ws_diagnosis *diagnosis;
 
 	// Of the ranks and their children.

@@ -8,6 +8,7 @@
 #include "analyze/overview.h"
 #include "analyze/profile.h"
 #include "analyze/screen.h"
+#include "analyze/waiting/wait_text.h"
 #include "analyze/words.h"
 #include "model/format.h"
 #include "model/names.h"
@@ -48,7 +49,7 @@ static guint count_ranks(const ws_run *run)
 	return ws_run_roster(run)->ranks->len;
 }
 
-static void append_header(const struct screen *screen)
+static void append_header(const struct screen *screen, const struct ws_skew *skew)
 {
 	g_autoptr(GString) header = g_string_new(NULL);
 	if (ws_run_number(screen->run))
@@ -65,10 +66,12 @@ static void append_header(const struct screen *screen)
 	else if (ranks)
 		g_string_append_printf(header, "%u rank%s on %u node%s  ", ranks, ws_plural(ranks), nodes,
 		                       ws_plural(nodes));
-	int64_t length = ws_run_end(screen->run) - ws_run_start(screen->run);
 	g_autofree char *wall =
-	        length ? ws_format_seconds(ws_seconds(length)) : g_strdup("wall time unknown");
+	        skew->wall > 0 ? ws_format_seconds(skew->wall) : g_strdup("wall time unknown");
 	ws_screen_heading(screen->out, tone(screen, WS_TONE_HEADING), "%s%s", header->str, wall);
+	g_autofree char *clocks = ws_skew_describe(screen->run, skew);
+	if (clocks)
+		ws_screen_heading(screen->out, tone(screen, WS_TONE_WARNING), "%s", clocks);
 }
 
 static void append_shortfalls(const struct screen *screen)
@@ -332,13 +335,14 @@ char *ws_summary_text(const ws_run *run, bool colour, GError **error)
 		return NULL;
 
 	struct screen screen = { .run = run, .out = g_string_new(NULL), .colour = colour };
-	append_header(&screen);
+	append_header(&screen, &overview->skew);
 	append_origin(&screen);
 	ws_append_endings(screen.out, run, overview->digest, colour);
 	append_shortfalls(&screen);
 	g_string_append_c(screen.out, '\n');
 	ws_diagnosis_append_text(overview->diagnosis, screen.out, true, colour);
 	append_time(&screen, overview);
+	ws_waits_append_text(run, overview->waits, tone(&screen, WS_TONE_HEADING), screen.out);
 	append_io(&screen, overview);
 	append_functions(&screen, overview);
 	if (overview->imported)
@@ -361,7 +365,8 @@ char *ws_summary_diagnosis_text(const ws_run *run, const ws_run *baseline, doubl
 		return NULL;
 
 	struct screen screen = { .run = run, .out = g_string_new(NULL), .colour = colour };
-	append_header(&screen);
+	struct ws_skew skew = ws_skew_of(run, digest);
+	append_header(&screen, &skew);
 	ws_append_endings(screen.out, run, digest, colour);
 	g_string_append_c(screen.out, '\n');
 	ws_diagnosis_append_text(diagnosis, screen.out, false, colour);

@@ -6,6 +6,8 @@
 #include "analyze/endings.h"
 #include "analyze/facts.h"
 #include "analyze/io/io_facts.h"
+#include "analyze/waiting/skew.h"
+#include "analyze/waiting/wait_facts.h"
 
 #define DIGEST_TYPE "(" WS_SPREADS_TYPE "aa{sv})"
 
@@ -18,6 +20,8 @@ static GPtrArray *record_kinds(void)
 	g_ptr_array_add(kinds, (void *)&ws_facts_record);
 	g_ptr_array_add(kinds, (void *)&ws_endings_record);
 	g_ptr_array_add(kinds, (void *)&ws_io_record);
+	g_ptr_array_add(kinds, (void *)&ws_waiting_record);
+	g_ptr_array_add(kinds, (void *)&ws_clocks_record);
 	for (const struct ws_rule *const *rule = ws_rules; *rule; rule++)
 		g_ptr_array_add(kinds, (void *)(*rule)->record);
 	return kinds;

@@ -1,6 +1,7 @@
 #include "analyze/digest/reduction.h"
 
 #include "analyze/digest/cuts.h"
+#include "model/mpi.h"
 #include "model/names.h"
 #include "model/parts.h"
 
@@ -128,6 +129,8 @@ static void add_result(const struct ws_result *result, void *data)
 	if (reading->seat == LEFT_OUT)
 		return;
 	bool fits = reading->seat != NO_SEAT && !result->tool && result->focus_size <= LONGEST_FOCUS;
+	// Spreads would lose a message's sender, and have a row for every rank.
+	fits = fits && !g_str_has_prefix(result->metric, WS_METRIC_MPI_PAIR_PREFIX);
 	bool is_spread = fits && add_to_site(reading, result);
 	if (reading->reduction->totals && (!is_spread || result->focus_size == 1))
 		ws_totals_add(reading->reduction->totals, result);

@@ -17,6 +17,11 @@ extern const struct ws_view ws_view_filesystems;
 extern const struct ws_view ws_view_sizes;
 extern const struct ws_view ws_view_access;
 extern const struct ws_view ws_view_bandwidth;
+extern const struct ws_view ws_view_mpi;
+extern const struct ws_view ws_view_mpi_sites;
+extern const struct ws_view ws_view_mpi_sizes;
+extern const struct ws_view ws_view_messages;
+extern const struct ws_view ws_view_groups;
 extern const struct ws_view ws_view_node;
 extern const struct ws_view ws_view_attributes;
 extern const struct ws_view ws_view_results;
@@ -42,6 +47,11 @@ const struct ws_view *const ws_views[] = {
 	&ws_view_sizes,
 	&ws_view_access,
 	&ws_view_bandwidth,
+	&ws_view_mpi,
+	&ws_view_mpi_sites,
+	&ws_view_mpi_sizes,
+	&ws_view_messages,
+	&ws_view_groups,
 	&ws_view_node,
 	&ws_view_attributes,
 	&ws_view_results,

@@ -4,6 +4,7 @@
 #include "analyze/overview.h"
 #include "analyze/profile.h"
 #include "analyze/views/columns.h"
+#include "analyze/waiting/wait_text.h"
 #include "model/foreign.h"
 #include "model/names.h"
 
@@ -33,6 +34,10 @@ static void add_run(ws_table *table, const ws_overview *overview)
 	add_row(table, "run", known_if(ws_run_number(run), (double)ws_run_number(run)), NULL,
 	        ws_run_attribute(run, WS_RUN, WS_KEY_NAME));
 	add_row(table, "wall_s", known_if(overview->wall > 0, overview->wall), "s", NULL);
+	g_autofree char *clocks = ws_skew_describe(run, &overview->skew);
+	if (clocks)
+		add_row(table, "clock_skew_s", known_if(overview->skew.hosts, overview->skew.ahead), "s",
+		        clocks);
 	add_row(table, "ranks", known_if(ranks || !overview->imported, ranks), NULL, NULL);
 	add_row(table, "hosts", known_if(hosts || !overview->imported, hosts), NULL, NULL);
 	add_row(table, "status", known_if(has_status, (double)status), NULL,
@@ -129,6 +134,7 @@ static ws_table *build(const struct ws_view_request *request, GError **error)
 	add_run(table, overview);
 	add_diagnosis(table, overview->diagnosis);
 	add_times(table, overview->facts);
+	ws_waits_add_figures(overview->waits, table);
 	add_io(table, overview);
 	add_profile(table, overview);
 	g_autoptr(GPtrArray) missing = ws_missing_sources(request->run);

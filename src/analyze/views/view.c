@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "analyze/waiting/skew.h"
 #include "analyze/words.h"
 #include "model/error.h"
 #include "model/format.h"
@@ -186,6 +187,23 @@ static void hide_unknown_columns(ws_table *table)
 	}
 }
 
+/** Whether @table sets one node's times beside another's. */
+static bool has_one_time_axis(const struct ws_view_request *request, const ws_table *table)
+{
+	for (guint i = 0; i < table->columns->len; i++) {
+		if (g_array_index(table->columns, struct ws_column, i).type == WS_TIME)
+			return true;
+	}
+	return ws_view_has_window(request);
+}
+
+static void note_clocks(const struct ws_view_request *request, ws_table *table)
+{
+	g_autofree char *warning = has_one_time_axis(request, table) ? ws_skew_warning(request->run) : NULL;
+	if (warning)
+		ws_table_add_note(table, "%s Times here are by each node's own clock.", warning);
+}
+
 ws_table *ws_view_table(const struct ws_view *view, const ws_run *run, const struct ws_view_options *options,
                         GError **error)
 {
@@ -222,6 +240,8 @@ ws_table *ws_view_table(const struct ws_view *view, const ws_run *run, const str
 		g_autofree char *wall = ws_format_seconds(ws_seconds(ws_run_end(run) - ws_run_start(run)));
 		ws_table_add_note(table, "--from is past the end of the run, which took %s.", wall);
 	}
+	if (!view->aligns_clocks)
+		note_clocks(&request, table);
 	g_autoptr(GPtrArray) shortfalls = ws_run_shortfalls(run);
 	if (shortfalls->len)
 		ws_table_add_note(table,

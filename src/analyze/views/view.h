@@ -86,6 +86,7 @@ struct ws_view {
 	unsigned options;    // enum ws_view_option
 	bool needs_function; // It makes no sense without --function.
 	bool whole_in_text;  // Text shows every row rather than the first screenful.
+	bool aligns_clocks;  // It corrects for the nodes' clocks itself.
 
 	/** The rows, the costliest first unless they have an order of their own. Notes say what is missing.
 	 */
