@@ -59,7 +59,8 @@ static char *make_headline(const struct ws_incident *worst, GHashTable *ranks)
 	g_autofree char *who = ws_numbers_named(ranks, "rank");
 	const char *op = ws_io_op_name(worst->op);
 	if (g_str_equal(worst->kind, WS_STRAGGLER))
-		return g_strdup_printf("the others were ahead of %s in their %ss", who, op);
+		return g_strdup_printf("%s lagged behind the others in %s %ss", who,
+		                       g_hash_table_size(ranks) > 1 ? "their" : "its", op);
 	if (g_str_equal(worst->kind, WS_LONG_OPERATION))
 		return g_strdup_printf("%s sat in calls of %s far longer than their like", who, op);
 	if (g_str_equal(worst->kind, WS_CLOSE_GAP))
@@ -163,7 +164,7 @@ static void word_host(const struct ws_inquiry *inquiry, const struct ws_blame *b
 	} else {
 		cause->culprit = g_strdup_printf("memory use on %s", host->name);
 		cause->headline =
-		        g_strdup_printf("the memory of %s was being taken up under %s", host->name, who);
+		        g_strdup_printf("%s ran while the memory of %s was filling up", who, host->name);
 		cause->advice = g_strdup_printf(
 		        "find what held the memory of %s, and ask for nodes exclusively or for more memory",
 		        host->name);

@@ -6,7 +6,8 @@
 // A gap is long if it is this many times the typical rank's, and adds this share to the typical time.
 #define GAP_RATIO 3
 #define LEAST_ADDED_SHARE 0.5
-// A flush takes at most this many times as long as the writes that it follows.
+// A flush that matters takes between these multiples of the writes that it follows.
+#define LEAST_FLUSH_RATIO 0.1
 #define MOST_FLUSH_RATIO 10
 // Ranks leave a barrier together, and compute for equally long, to within this share of the gap.
 #define RHYTHM_SHARE 0.05
@@ -121,7 +122,7 @@ static bool is_no_rhythm(const struct ws_phase *phase, const struct ws_share *sh
 
 static void find_shared_gap(struct ws_inquiry *inquiry, const struct ws_phase *phase)
 {
-	if (phase->op != WS_IO_WRITE || phase->close_gap.typical < LEAST_ADDED_SHARE * phase->busy)
+	if (phase->op != WS_IO_WRITE || phase->close_gap.typical < LEAST_FLUSH_RATIO * phase->busy)
 		return;
 	for (guint i = 0; i < phase->shares->len; i++) {
 		const struct ws_share *share = ws_phase_share(phase, i);

@@ -10,6 +10,8 @@
 // and a file system's client adds some for each rank that keeps it busy.
 #define TASKS_PER_RANK 1.25
 #define FULL_NODE_SHARE 0.9
+// In a shorter window the median is of so few readings that twice as many strays are allowed for.
+#define STEADY_SECONDS 10
 
 #define LEAST_TAKEN_SHARE 0.25
 #define SQUEEZED_SHARE 0.5
@@ -24,7 +26,8 @@ static bool lacks_cpus(const ws_host_load *load, struct ws_window window)
 {
 	double runnable = ws_load_quantile(load, WS_LOAD_RUNNABLE, window, 0.5);
 	double busy = ws_load_quantile(load, WS_LOAD_BUSY_CPUS, window, 0.5);
-	if (load->has_thread_times || !(runnable >= TASKS_PER_RANK * load->ranks + STRAY_TASKS))
+	double strays = window.end - window.start < STEADY_SECONDS ? 2 * STRAY_TASKS : STRAY_TASKS;
+	if (load->has_thread_times || !(runnable >= TASKS_PER_RANK * load->ranks + strays))
 		return false;
 	g_autoptr(GHashTable) full = ws_load_full_cpus(load, window);
 	bool has_queue = g_hash_table_size(full) > 0 && runnable - busy >= STRAY_TASKS;

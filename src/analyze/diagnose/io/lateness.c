@@ -9,15 +9,18 @@
 #define LIKE_CALLS 2
 
 #define LATE_RATIO 1.25
-#define FAR_RATIO 2
-#define STEADY_SPREADS 10
-#define STEADY_SECONDS 5
+#define FAR_RATIO 3
+
+// Where the ranks agree closely, a smaller ratio is far too, or a number of seconds.
+#define CLOSE_SPREADS 10
+#define CLOSE_FAR_RATIO 2
+#define CLOSE_FAR_SECONDS 5
 
 // With fewer ranks there is no usual time to begin.
 #define LEAST_RANKS_FOR_DELAY 3
 #define LOCKSTEP_SHARE 0.1
-// Traces round their times, so a rank may seem to begin just before the one that it waited for ends.
-#define ROUNDING_SECONDS 0.001
+// Hosts' clocks differ, so a rank may seem to begin just before the one that it waited for ends.
+#define CLOCK_SECONDS 0.05
 
 double ws_share_close_gap(const struct ws_share *share)
 {
@@ -132,7 +135,7 @@ static void set_origins(struct ws_phase *phase, const struct ws_phase *previous)
 	double usual_start = yardstick_for(phase, start_of).typical;
 	for (guint i = 0; i < phase->shares->len; i++) {
 		struct ws_share *share = ws_phase_share(phase, i);
-		double released = latest_until(ends, count, share->burst.start + ROUNDING_SECONDS);
+		double released = latest_until(ends, count, share->burst.start + CLOCK_SECONDS);
 		share->origin = phase->shares->len < LEAST_RANKS_FOR_DELAY
 		                        ? share->burst.start
 		                        : MIN(share->burst.start, MAX(usual_start, released));
@@ -157,13 +160,22 @@ static void use_time_in_calls(struct ws_phase *phase)
 		return;
 
 	// A rank's threads may be in calls at once, for longer in all than the phase lasts.
-	double scale = MIN((latest - phase->window.start) / MAX(most_busy, ROUNDING_SECONDS), 1);
+	double scale = most_busy > 0 ? MIN((latest - phase->window.start) / most_busy, 1) : 1;
 	for (guint i = 0; i < phase->shares->len; i++) {
 		struct ws_share *share = ws_phase_share(phase, i);
 		share->took = scale * share->burst.busy;
 		share->finish = latest - scale * most_busy + share->took;
 	}
 	phase->took = yardstick_for(phase, took_of);
+}
+
+static bool is_far(const struct ws_phase *phase, const struct ws_share *share)
+{
+	if (share->took >= FAR_RATIO * phase->took.typical)
+		return true;
+	return ws_spreads_above(phase->took, share->took) >= CLOSE_SPREADS &&
+	       (share->took >= CLOSE_FAR_RATIO * phase->took.typical ||
+	        ws_share_excess(phase, share) >= CLOSE_FAR_SECONDS);
 }
 
 static int compare_latest_first(const void *left, const void *right)
@@ -193,11 +205,8 @@ void ws_phase_compare(struct ws_phase *phase, const struct ws_phase *previous)
 
 	for (guint i = 0; i < phase->shares->len; i++) {
 		struct ws_share *share = ws_phase_share(phase, i);
-		bool is_steadily_slow = ws_spreads_above(phase->took, share->took) >= STEADY_SPREADS &&
-		                        ws_share_excess(phase, share) >= STEADY_SECONDS;
 		share->is_late = ws_stands_out(phase->took, share->took, LATE_RATIO);
-		share->is_far = share->is_late &&
-		                (share->took >= FAR_RATIO * phase->took.typical || is_steadily_slow);
+		share->is_far = share->is_late && is_far(phase, share);
 	}
 	g_array_sort(phase->shares, compare_latest_first);
 }

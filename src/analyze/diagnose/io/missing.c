@@ -46,10 +46,11 @@ void ws_say_what_is_missing(const struct ws_inquiry *inquiry, const struct ws_in
 	review_host(inquiry, &incident->place, symptom);
 	const struct ws_outline_file *file = inquiry->outline->files->pdata[incident->place.file];
 	bool is_imported = ws_run_attribute(inquiry->run, WS_RUN, WS_KEY_IMPORTED);
-	if (file->targets->len)
+	bool is_of_some_ranks = g_str_equal(incident->kind, WS_STRAGGLER);
+	if (file->targets->len && is_of_some_ranks)
 		ws_add_sentence(symptom->evidence,
 		                "The slow ranks have no storage target in common that the others lack.");
-	else if (is_imported)
+	if (!file->targets->len && is_imported)
 		add_missing(
 		        inquiry,
 		        g_strdup(

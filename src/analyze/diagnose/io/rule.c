@@ -8,9 +8,17 @@ static void describe_calm(const struct ws_inquiry *inquiry)
 	for (guint i = 0; i < inquiry->phases->len; i++)
 		most_ranks =
 		        MAX(most_ranks, ((const struct ws_phase *)inquiry->phases->pdata[i])->shares->len);
-	if (most_ranks > 1)
-		ws_add_sentence(inquiry->diagnosis->checked,
-		                "No rank's reads or writes held the others up by more than is usual.");
+	bool has_straggler = false;
+	for (guint i = 0; i < inquiry->diagnosis->symptoms->len; i++) {
+		const struct ws_finding *symptom = inquiry->diagnosis->symptoms->pdata[i];
+		has_straggler |= symptom->files->len && g_str_equal(symptom->name, WS_STRAGGLER);
+	}
+	if (has_straggler)
+		ws_add_sentence(
+		        inquiry->diagnosis->checked,
+		        "Some ranks were late with their I/O, but not so late that it points to a fault of storage.");
+	else if (most_ranks > 1)
+		ws_add_sentence(inquiry->diagnosis->checked, "No rank's reads or writes held the others up.");
 	else if (most_ranks == 1)
 		ws_add_sentence(inquiry->diagnosis->checked,
 		                "No read or write stood out enough from its like to matter.");

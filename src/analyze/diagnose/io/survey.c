@@ -96,6 +96,7 @@ static void take_operation(const struct ws_io_operation *operation, void *data)
 static void take_sum(const struct ws_io_amount *amount, void *data)
 {
 	struct pass *pass = data;
+	const struct ws_slots *slots = &pass->survey->slots;
 	enum ws_io_counter counter = amount->counter;
 	if (!amount->thread->process->rank || !is_stored(pass, amount->file))
 		return;
@@ -104,8 +105,8 @@ static void take_sum(const struct ws_io_amount *amount, void *data)
 		.thread = amount->thread,
 		.file = amount->file,
 		.op = is_read ? WS_IO_READ : WS_IO_WRITE,
-		.start = ws_seconds(amount->start - pass->survey->slots.start),
-		.end = ws_seconds(amount->end - pass->survey->slots.start),
+		.start = ws_seconds(amount->start - slots->start),
+		.end = ws_seconds(amount->end - slots->start),
 	};
 	switch (counter) {
 	case WS_IO_READS:
@@ -118,7 +119,9 @@ static void take_sum(const struct ws_io_amount *amount, void *data)
 		break;
 	case WS_IO_READ_TIME:
 	case WS_IO_WRITE_TIME:
+		// Darshan's time in writes includes an fsync after the last.
 		sum.seconds = amount->value;
+		sum.end = MAX(sum.end, MIN(sum.start + sum.seconds, ws_seconds(slots->end - slots->start)));
 		break;
 	case WS_IO_OPENS:
 		sum.op = WS_IO_CLOSE;
