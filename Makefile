@@ -57,6 +57,7 @@ bench: test-programs
 	@scripts/install-packages bench
 	@$(BUILD)/bench/bench $(BENCH_FLAGS)
 	@test -n "$(BENCH_FLAGS)" || $(BUILD)/bench/bench-scale
+	@test -n "$(BENCH_FLAGS)" || $(BUILD)/bench/bench-import
 
 install: all
 	@cmake --install $(BUILD) --prefix $(PREFIX)

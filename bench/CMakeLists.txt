@@ -8,3 +8,7 @@ target_link_options(load PRIVATE -pthread)
 add_executable(bench-scale scale.c simulation.c measure.c)
 target_link_libraries(bench-scale PRIVATE ws_store)
 target_compile_definitions(bench-scale PRIVATE WS_BUILD_FOLDER="${CMAKE_BINARY_DIR}")
+
+add_executable(bench-import import.c measure.c)
+target_link_libraries(bench-import PRIVATE ws_store)
+target_compile_definitions(bench-import PRIVATE WS_BUILD_FOLDER="${CMAKE_BINARY_DIR}")

@@ -205,25 +205,43 @@ static ws_import_job *trial_of(ws_group *group, const struct ws_progress *progre
 	return group->trial;
 }
 
+enum answer {
+	NO,
+	MAYBE,
+	YES
+};
+
 /** Whether the job did what the piece says: used one of its paths, or wrote its bytes and few more. */
-static bool did_so(ws_group *group, const ws_clue *clue, const struct ws_progress *progress)
+static enum answer did_so(ws_group *group, const ws_clue *clue, const struct ws_progress *progress)
 {
-	if (clue->role != WS_ANNOTATES && !clue->written_bytes)
-		return true;
-	ws_import_job *trial = trial_of(group, progress);
+	bool can_tell = clue->role == WS_ANNOTATES || clue->written_bytes;
+	ws_import_job *trial = can_tell ? trial_of(group, progress) : NULL;
 	if (!trial)
-		return true;
+		return MAYBE;
 	if (clue->role == WS_ANNOTATES) {
 		for (guint i = 0; i < clue->names->len; i++) {
 			if (ws_import_file_find(trial, clue->names->pdata[i]))
-				return true;
+				return YES;
 		}
-		return false;
+		return NO;
 	}
 	int64_t written = ws_import_written_bytes(trial);
-	if (written == 0 || (trial->is_partial && written < clue->written_bytes))
-		return true;
-	return written >= clue->written_bytes && written - clue->written_bytes <= clue->written_bytes / 100;
+	if (written < clue->written_bytes)
+		return written == 0 || trial->is_partial ? MAYBE : NO;
+	return written - clue->written_bytes <= clue->written_bytes / 100 ? YES : NO;
+}
+
+/** Add to @best those of @likely that did what @clue says, or if none did, and @takes_maybe, that may have.
+ */
+static void add_confirmed(const GPtrArray *likely, const ws_clue *clue, bool takes_maybe, GPtrArray *best,
+                          const struct ws_progress *progress)
+{
+	for (enum answer wanted = YES; best->len == 0 && wanted >= (takes_maybe ? MAYBE : YES); wanted--) {
+		for (guint i = 0; i < likely->len; i++) {
+			if (did_so(likely->pdata[i], clue, progress) == wanted)
+				g_ptr_array_add(best, likely->pdata[i]);
+		}
+	}
 }
 
 GPtrArray *ws_best_groups(const GPtrArray *groups, const struct ws_piece *piece,
@@ -236,7 +254,7 @@ GPtrArray *ws_best_groups(const GPtrArray *groups, const struct ws_piece *piece,
 			g_ptr_array_add(left, groups->pdata[i]);
 	}
 	GPtrArray *best = g_ptr_array_new();
-	while (left->len > 0 && best->len == 0) {
+	for (bool is_first = true; left->len > 0 && best->len == 0; is_first = false) {
 		g_autoptr(GPtrArray) likely = g_ptr_array_copy(left, NULL, NULL);
 		bool is_told = prefer(likely, piece, starts_alike);
 		prefer(likely, piece, has_same_command);
@@ -244,11 +262,9 @@ GPtrArray *ws_best_groups(const GPtrArray *groups, const struct ws_piece *piece,
 		is_told |= prefer(likely, piece, is_named);
 		if (!is_told && !prefer(likely, piece, is_mentioned))
 			break;
-		for (guint i = 0; i < likely->len; i++) {
+		add_confirmed(likely, piece->clue, is_told || is_first, best, progress);
+		for (guint i = 0; i < likely->len; i++)
 			g_ptr_array_remove(left, likely->pdata[i]);
-			if (did_so(likely->pdata[i], piece->clue, progress))
-				g_ptr_array_add(best, likely->pdata[i]);
-		}
 
 		// Jobs reuse paths, so a list that came with one job tells nothing of another.
 		if (is_told && piece->clue->role == WS_ANNOTATES)

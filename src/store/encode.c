@@ -154,7 +154,7 @@ static int compare_points(const void *left, const void *right)
 	const struct ws_point *b = *(const struct ws_point *const *)right;
 	if (a->resource != b->resource)
 		return a->resource < b->resource ? -1 : 1;
-	int by_metric = strcmp(a->metric, b->metric);
+	int by_metric = a->metric == b->metric ? 0 : strcmp(a->metric, b->metric);
 	return by_metric ? by_metric : (a->time > b->time) - (a->time < b->time);
 }
 

@@ -102,7 +102,8 @@ void ws_darshan_begin(ws_input *input, const ws_clue *clue, ws_import_job *job)
 	else
 		ws_import_warn(
 		        job,
-		        "Darshan's log has no end, as when a job is killed, so the run ends with its last I/O");
+		        "the log of job %s has no end, as when a job is killed, so the run ends with its last I/O",
+		        clue->job_id ? clue->job_id : "0");
 }
 
 static void take_metadata(const char *text, ws_import_job *job)
@@ -128,10 +129,9 @@ void ws_darshan_comment(const ws_input *input, const char *line, ws_import_job *
 		ws_batch_attribute(job->batch, WS_RUN, KEY_PREFIX "uid", user);
 	if (module && strstr(module, "incomplete")) {
 		job->is_partial = true;
-		ws_import_warn(
-		        job,
-		        "Darshan ran out of memory for its %.*s module, so that module's data is incomplete",
-		        (int)MIN(strcspn(module, " "), 32), module);
+		ws_import_warn(job,
+		               "%s: Darshan ran out of memory for its %.*s module, whose data is incomplete",
+		               ws_input_name(input), (int)MIN(strcspn(module, " "), 32), module);
 	}
 }
 
