@@ -66,6 +66,8 @@ static gboolean take_input(ws_input *input, void *data, GError **error)
 	if (place->wrappings > MOST_WRAPPINGS)
 		return ws_fail(error, WS_ERROR_FORMAT,
 		               "%s: it is packed more than the limit of %d times over", name, MOST_WRAPPINGS);
+	if (ws_transfers_want(input))
+		return ws_transfers_take(place->gathering->transfers, input, error);
 	struct place inside = *place;
 	inside.wrappings++;
 	struct ws_watch limit = { .packed = place->bytes_read };

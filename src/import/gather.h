@@ -1,13 +1,15 @@
 // import/gather.h: from the paths that a user gave to the files in them that can be imported.
 #pragma once
 #include "import/source.h"
+#include "import/transfer.h"
 
 struct ws_gathering {
 	const char *folder; // For the copies.
 	const char *store;
 	const struct ws_progress *progress;
-	GPtrArray *files; // ws_source_file, surveyed, are added here,
-	GPtrArray *notes; // and a sentence for each file that is skipped.
+	GPtrArray *files;        // ws_source_file, surveyed, are added here,
+	GPtrArray *notes;        // and a sentence for each file that is skipped.
+	ws_transfers *transfers; // Takes whyslow's own files.
 };
 
 /** Go through @path: a file, a pipe, an archive or a folder, and what is in those. */

@@ -159,8 +159,19 @@ static void place_server(const struct ws_grouping *grouping, const struct ws_pie
 			is_added = true;
 		}
 	}
-	if (!is_added)
-		place_founder(grouping, piece);
+	if (is_added)
+		return;
+	// Alone it is a run of its own, even if it has served a job before.
+	ws_group *own = job_of(grouping, piece->clue);
+	for (guint i = 0; !own && i < grouping->groups->len; i++) {
+		ws_group *group = grouping->groups->pdata[i];
+		if (!group->has_founder && ws_group_has(group, piece))
+			own = group;
+	}
+	if (own)
+		ws_group_add(own, piece);
+	else
+		found(grouping, piece);
 }
 
 static bool holds_all(const ws_group *group, const ws_group *other)

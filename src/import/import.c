@@ -28,6 +28,8 @@ typedef struct {
 	GPtrArray *groups;
 	GPtrArray *parcels; // By group; NULL where nothing changes.
 	GPtrArray *notes;
+	ws_transfers *transfers;
+	GPtrArray *transferred; // ws_transfer
 } importing;
 
 static void clear_importing(importing *import)
@@ -37,6 +39,8 @@ static void clear_importing(importing *import)
 	g_ptr_array_unref(import->files);
 	g_ptr_array_unref(import->stored_files);
 	g_ptr_array_unref(import->notes);
+	ws_transfers_free(import->transfers);
+	g_clear_pointer(&import->transferred, g_ptr_array_unref);
 	ws_run_free(import->recorded);
 	ws_catalog_free(import->catalog);
 	ws_store_close(import->store);
@@ -71,12 +75,18 @@ static gboolean gather(importing *import, GError **error)
 		                          .store = request->store,
 		                          .progress = &request->progress,
 		                          .files = import->files,
-		                          .notes = import->notes };
+		                          .notes = import->notes,
+		                          .transfers = import->transfers };
 	for (const char *const *path = request->paths; *path; path++) {
 		if (!ws_gather(&gathering, *path, error))
 			return FALSE;
 	}
-	return TRUE;
+	import->transferred = ws_transfers_plan(import->transfers, request->store, import->catalog->entries,
+	                                        request->name, error);
+	if (import->transferred && import->transferred->len > 0 && request->into)
+		return ws_fail(error, WS_ERROR_USAGE,
+		               "a bundle belongs to its own run; import it without --into");
+	return import->transferred != NULL;
 }
 
 static gboolean group_files(importing *import, GError **error)
@@ -104,7 +114,7 @@ static gboolean make_runs(importing *import, GPtrArray *warnings, GError **error
 	const struct ws_import_request *request = import->request;
 	struct ws_making making = { request->folder, import->recorded, &request->progress, warnings };
 	g_ptr_array_set_size(import->parcels, (int)import->groups->len);
-	bool has_any = false;
+	bool has_any = import->transferred->len > 0;
 	for (guint i = 0; i < import->groups->len; i++) {
 		ws_group *group = import->groups->pdata[i];
 		g_clear_pointer(&group->trial, ws_import_job_free);
@@ -129,21 +139,52 @@ static gboolean make_runs(importing *import, GPtrArray *warnings, GError **error
 	return has_any || ws_fail(error, WS_ERROR_NOT_FOUND, "there is nothing to import");
 }
 
-static void add_row(ws_table *report, const ws_entry *entry, const ws_group *group, bool has_changed)
+/** What became of one run. */
+struct outcome {
+	const char *key;
+	guint files;
+	bool is_new;
+	bool has_changed;
+	const char *formats; // NULL for those that the run names.
+};
+
+static void add_row(ws_table *report, const ws_entry *entry, const struct outcome *outcome)
 {
-	const char *outcome = group->entry ? "added to" : "imported";
-	const char *formats = g_hash_table_lookup(entry->attributes, WS_KEY_IMPORTED);
+	const char *change = outcome->is_new ? "imported" : "added to";
+	const char *formats =
+	        outcome->formats ? outcome->formats : g_hash_table_lookup(entry->attributes, WS_KEY_IMPORTED);
 	const struct ws_cell cells[] = {
 		entry->number ? ws_integer(entry->number) : WS_UNKNOWN,
 		ws_text(g_hash_table_lookup(entry->attributes, WS_KEY_NAME)),
 		ws_text(g_hash_table_lookup(entry->attributes, WS_KEY_JOB_ID)),
 		entry->ranks ? ws_integer(entry->ranks) : WS_UNKNOWN,
-		entry->start ? ws_number(ws_seconds(entry->end - entry->start)) : WS_UNKNOWN,
-		ws_integer(g_hash_table_size(group->tokens)),
-		ws_text(has_changed ? outcome : "already there"),
+		entry->end ? ws_number(ws_seconds(entry->end - entry->start)) : WS_UNKNOWN,
+		ws_integer(outcome->files),
+		ws_text(outcome->has_changed ? change : "already there"),
 		ws_text(formats ? formats : g_hash_table_lookup(entry->attributes, WS_KEY_IMPORT_ADDED)),
 	};
 	ws_table_add_cells(report, cells, G_N_ELEMENTS(cells));
+}
+
+static gboolean conclude_run(const importing *import, const ws_catalog *catalog,
+                             const struct outcome *outcome, ws_table *report, GError **error)
+{
+	g_autofree char *reference = g_strconcat("key:", outcome->key, NULL);
+	const ws_entry *entry = ws_store_find(import->store, catalog, reference, error);
+	const char *const *tags = import->request->tags;
+	if (!entry || (tags && !ws_store_tag(import->store, reference, tags, error)))
+		return FALSE;
+	add_row(report, entry, outcome);
+	return TRUE;
+}
+
+static gboolean deliver(const importing *import, GError **error)
+{
+	g_autoptr(GPtrArray) parcels = g_ptr_array_new();
+	g_ptr_array_extend(parcels, import->parcels, NULL, NULL);
+	for (guint i = 0; i < import->transferred->len; i++)
+		g_ptr_array_add(parcels, ((ws_transfer *)import->transferred->pdata[i])->parcel);
+	return ws_deliver_parcels(import->request->store, parcels, error);
 }
 
 static gboolean conclude(importing *import, ws_table *report, GError **error)
@@ -154,13 +195,22 @@ static gboolean conclude(importing *import, ws_table *report, GError **error)
 		const ws_parcel *parcel = import->parcels->pdata[i];
 		if (!group->is_mentioned)
 			continue;
-		g_autofree char *reference =
-		        g_strconcat("key:", parcel ? parcel->key : group->entry->folder, NULL);
-		const ws_entry *entry = ws_store_find(import->store, catalog, reference, error);
-		const char *const *tags = import->request->tags;
-		if (!entry || (tags && !ws_store_tag(import->store, reference, tags, error)))
+		struct outcome outcome = { .key = parcel ? parcel->key : group->entry->folder,
+			                   .files = g_hash_table_size(group->tokens),
+			                   .is_new = !group->entry,
+			                   .has_changed = parcel };
+		if (!conclude_run(import, catalog, &outcome, report, error))
 			return FALSE;
-		add_row(report, entry, group, parcel);
+	}
+	for (guint i = 0; catalog && i < import->transferred->len; i++) {
+		const ws_transfer *transfer = import->transferred->pdata[i];
+		struct outcome outcome = { .key = transfer->key,
+			                   .files = transfer->bundles,
+			                   .is_new = transfer->is_new,
+			                   .has_changed = transfer->parcel,
+			                   .formats = "bundle" };
+		if (!conclude_run(import, catalog, &outcome, report, error))
+			return FALSE;
 	}
 	ws_table_sort(report, (const char *const[]){ "id", NULL });
 	return catalog != NULL;
@@ -178,7 +228,7 @@ static gboolean perform(importing *import, ws_table *report, GPtrArray *warnings
 	if (!import->catalog || (request->into && !find_target(import, error)))
 		return FALSE;
 	return gather(import, error) && group_files(import, error) && make_runs(import, warnings, error) &&
-	       ws_deliver_parcels(request->store, import->parcels, error) && conclude(import, report, error);
+	       deliver(import, error) && conclude(import, report, error);
 }
 
 gboolean ws_import(const struct ws_import_request *request, ws_table *report, GPtrArray *warnings,
@@ -191,6 +241,7 @@ gboolean ws_import(const struct ws_import_request *request, ws_table *report, GP
 		.groups = g_ptr_array_new_with_free_func((GDestroyNotify)ws_group_free),
 		.parcels = g_ptr_array_new_with_free_func((GDestroyNotify)ws_parcel_free),
 		.notes = g_ptr_array_new_with_free_func(g_free),
+		.transfers = ws_transfers_new(request->folder, warnings),
 	};
 	ws_table_add_columns(report, columns, G_N_ELEMENTS(columns));
 	gboolean is_done = perform(&import, report, warnings, error);

@@ -12,7 +12,6 @@ struct ws_importer {
 
 	// The file's name holds data, so equal files of different names both count.
 	bool name_matters;
-	bool is_binary; // It has no lines, and so no limit on their length.
 
 	/** @head has only about WS_HEAD_SIZE bytes. Never go by the name. */
 	bool (*recognise)(ws_input *head);

@@ -89,16 +89,6 @@ bool ws_import_claim(ws_import_job *job, const char *format, ...)
 	return g_hash_table_add(job->claims, text);
 }
 
-gboolean ws_import_adopt_bundle(ws_import_job *job, ws_input *input, GError **error)
-{
-	job->has_adopted = true;
-	if (job->sink.adopt)
-		return job->sink.adopt(input, job->sink.data, error);
-	for (size_t size = 1; size > 0;)
-		ws_input_bytes(input, &size);
-	return TRUE;
-}
-
 void ws_import_begin_file(ws_import_job *job, const char *format, const char *job_id)
 {
 	if (!g_ptr_array_find(job->formats, format, NULL))
@@ -161,7 +151,7 @@ gboolean ws_import_job_finish(ws_import_job *job, GError **error)
 	ws_import_series_finish(job);
 
 	// WS_KEY_IMPORTED is how a reader tells that what a recorder would have measured is missing.
-	bool was_recorded = job->recorded || job->has_adopted;
+	bool was_recorded = job->recorded;
 	if (!was_recorded) {
 		ws_import_ranks_finish(job);
 		describe_run(job);

@@ -15,9 +15,6 @@
 /** Where a job's rows go. */
 struct ws_import_sink {
 	gboolean (*write)(const ws_batch *batch, void *data, GError **error);
-
-	/** Keep the rest of @input as a bundle of the run's. */
-	gboolean (*adopt)(ws_input *input, void *data, GError **error);
 	void *data;
 };
 
@@ -41,7 +38,6 @@ typedef struct ws_import_job {
 
 	// The rest is for the job's own parts.
 	struct ws_import_sink sink;
-	bool has_adopted;
 	GError *failure; // Of the sink or a temporary file. Ends up with ws_import_job_finish().
 	GPtrArray *formats;
 	GString *cuts;
@@ -68,9 +64,6 @@ void ws_import_warn(ws_import_job *job, const char *format, ...) G_GNUC_PRINTF(2
 
 /** True the first time that this text is given: for data that two files may both hold. */
 bool ws_import_claim(ws_import_job *job, const char *format, ...) G_GNUC_PRINTF(2, 3);
-
-/** Keep the rest of @input, a whyslow bundle, as it is. Without a sink it is only read to its end. */
-gboolean ws_import_adopt_bundle(ws_import_job *job, ws_input *input, GError **error);
 
 /** The resource of the host called @name; for NULL or "", that of WS_HOST_UNKNOWN. */
 ws_id ws_import_host(ws_import_job *job, const char *name);

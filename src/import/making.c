@@ -35,24 +35,6 @@ static gboolean write_batch(const ws_batch *batch, void *data, GError **error)
 	return ws_encode_batch(batch, 0, &output->place, output->bytes, error) && write_bytes(output, error);
 }
 
-static gboolean adopt_bundle(ws_input *input, void *data, GError **error)
-{
-	struct output *output = data;
-	g_autofree char *path = new_path(output->making);
-	g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_MD5);
-	g_auto(ws_draft) draft = { 0 };
-	if (!ws_draft_begin(&draft, path, error))
-		return FALSE;
-	for (size_t size = 1; size > 0;) {
-		const char *bytes = ws_input_bytes(input, &size);
-		g_checksum_update(hash, (const guchar *)bytes, (gssize)size);
-		if (!ws_draft_add(&draft, bytes, size, error))
-			return FALSE;
-	}
-	ws_parcel_add_bundle(output->parcel, path, g_checksum_get_string(hash));
-	return ws_draft_publish(&draft, error);
-}
-
 /** The first file's name, up to its first dot. */
 static char *name_by_file(const ws_group *group)
 {
@@ -63,13 +45,13 @@ static char *name_by_file(const ws_group *group)
 static gboolean write_job(ws_group *group, struct output *output, GError **error)
 {
 	const struct ws_making *making = output->making;
-	struct ws_import_sink sink = { .write = write_batch, .adopt = adopt_bundle, .data = output };
+	struct ws_import_sink sink = { .write = write_batch, .data = output };
 	g_autoptr(ws_import_job) job = ws_import_job_new(&sink);
 	job->recorded = making->recorded;
 	job->name = g_strdup(group->given_name);
 	if (!ws_group_read(group, job, making->progress, error))
 		return FALSE;
-	if (group->given_name && (job->recorded || job->has_adopted))
+	if (group->given_name && job->recorded)
 		ws_batch_attribute(job->batch, WS_RUN, WS_KEY_NAME, group->given_name);
 	job->last_resort_name = name_by_file(group);
 	if (!ws_import_job_finish(job, error))

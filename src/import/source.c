@@ -74,7 +74,7 @@ static gboolean copy_content(ws_input *input, ws_source_file *file, ws_draft *dr
 		const char *bytes = ws_input_bytes(input, &size);
 
 		// It need not be copied whole: reading it will fail at this line, and tell its number.
-		if (!file->importer->is_binary && line_length > WS_LONGEST_LINE + 1)
+		if (line_length > WS_LONGEST_LINE + 1)
 			size = 0;
 		line_length = open_length(line_length, bytes, size);
 		XXH3_128bits_update(hash, bytes, size);

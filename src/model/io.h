@@ -70,6 +70,10 @@ const char *ws_io_totals_prefix(enum ws_layer layer);
 // prefix, in intervals of about a second at most.
 #define WS_DROPPED_IO_PREFIX "dropped_"
 
+// Results of {thread, file} without an interval, from a tool that counts sizes in ranges of its own. After a
+// layer's prefix and this come "reads." or "writes.", the least bytes, and "-" and the most if there is one.
+#define WS_METRIC_SIZE_RANGE_PREFIX "size_range."
+
 // Results of {thread}, in intervals of about a second at most, or as long as one call.
 #define WS_METRIC_IO_PREFIX "io."
 #define WS_METRIC_IO_TIME "io.time" // Inside calls on files. A second cut across the thread's states.

@@ -85,9 +85,14 @@ static gboolean lay_out(const ws_parcel *parcel, const char *folder, GError **er
 		return FALSE;
 	for (guint i = 0; i < parcel->from->len; i++) {
 		g_autofree char *to = g_build_filename(folder, parcel->names->pdata[i], NULL);
+		g_autofree char *shelf = g_path_get_dirname(to);
+		if (g_mkdir_with_parents(shelf, 0777) != 0)
+			return ws_fail_errno(error, "can't create %s", shelf);
 		if (!copy_file(parcel->from->pdata[i], to, error))
 			return FALSE;
 	}
+	if (!parcel->list)
+		return TRUE;
 	g_autofree char *list = g_build_filename(folder, WS_RUN_IMPORT_LIST, NULL);
 	return ws_replace_file_durably(list, parcel->list, strlen(parcel->list), error);
 }
@@ -114,7 +119,7 @@ static gboolean publish(const ws_parcel *parcel, const char *folder, const char 
 		if (!move(folder, run, parcel->names->pdata[i], error))
 			return FALSE;
 	}
-	return move(folder, run, WS_RUN_IMPORT_LIST, error);
+	return !parcel->list || move(folder, run, WS_RUN_IMPORT_LIST, error);
 }
 
 static gboolean deliver_by(const char *store, const char *hidden, const GPtrArray *parcels, GError **error)

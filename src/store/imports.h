@@ -11,7 +11,7 @@ typedef struct ws_parcel {
 	char *key;        // The name of the run's folder.
 	GPtrArray *from;  // Files elsewhere,
 	GPtrArray *names; // and their paths in the folder, where they replace what is there.
-	char *list;       // The text of WS_RUN_IMPORT_LIST.
+	char *list;       // The text of WS_RUN_IMPORT_LIST; NULL to leave that alone.
 } ws_parcel;
 
 ws_parcel *ws_parcel_new(const char *key);

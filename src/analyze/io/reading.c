@@ -135,6 +135,37 @@ static gboolean read_results(const struct ws_io_query *query, const char *kind, 
 	return TRUE;
 }
 
+static void pass_size_range(const struct ws_result *result, void *data)
+{
+	struct reading *reading = data;
+	const char *rest = result->metric + reading->prefix_length;
+	const char *range = strchr(rest, '.');
+	if (result->focus_size != 2 || !range)
+		return;
+	const char *dash = strchr(range, '-');
+	struct ws_io_amount amount = {
+		.thread = chosen_thread(reading, result->focus[0]),
+		.file = file_with(reading, result->focus[1]),
+		.counter = g_str_has_prefix(rest, "reads.") ? WS_IO_READS : WS_IO_WRITES,
+		.value = result->value,
+		.least = g_ascii_strtoll(range + 1, NULL, 10),
+		.most = dash ? g_ascii_strtoll(dash + 1, NULL, 10) : WS_IO_NONE,
+	};
+	if (amount.thread && amount.file && amount.value > 0 && is_chosen_file(reading, amount.file))
+		reading->query->amount(&amount, reading->query->data);
+}
+
+gboolean ws_io_read_size_ranges(const struct ws_io_query *query, GError **error)
+{
+	g_autofree char *prefix =
+	        g_strconcat(ws_io_totals_prefix(query->layer), WS_METRIC_SIZE_RANGE_PREFIX, NULL);
+	g_autoptr(GHashTable) verdicts = g_hash_table_new(NULL, NULL);
+	struct reading reading = { .query = query, .verdicts = verdicts, .prefix_length = strlen(prefix) };
+	struct ws_selection selection = { .prefix = prefix };
+	struct ws_visitor visitor = { .result = pass_size_range, .data = &reading };
+	return ws_run_visit(query->job->run, &selection, &visitor, error);
+}
+
 /** Closing the window ends the visit. */
 static void stop_at_event(G_GNUC_UNUSED const struct ws_event *event, void *selection)
 {
@@ -281,9 +312,21 @@ bool ws_io_has_layer(const ws_run *run, enum ws_layer layer)
 	       ws_run_metric(run, ws_io_counter_metric(layer, WS_IO_METAS));
 }
 
+bool ws_io_lacks_transfers(const ws_run *run, enum ws_layer layer)
+{
+	g_autofree char *reads = g_strconcat(ws_io_totals_prefix(layer), WS_DROPPED_IO_PREFIX,
+	                                     ws_io_counter_metric(WS_LAYER_POSIX, WS_IO_READS), NULL);
+	g_autofree char *writes = g_strconcat(ws_io_totals_prefix(layer), WS_DROPPED_IO_PREFIX,
+	                                      ws_io_counter_metric(WS_LAYER_POSIX, WS_IO_WRITES), NULL);
+	return ws_run_metric(run, reads) || ws_run_metric(run, writes);
+}
+
 bool ws_io_is_measured(const ws_run *run, enum ws_layer layer, enum ws_io_counter counter)
 {
-	// Every format has reads and writes, with their bytes and time.
+	// Every format has reads and writes, with their bytes and time. Any offset is in one pattern or
+	// another.
+	if (counter >= WS_IO_STRIDED && counter <= WS_IO_SEQUENTIAL)
+		counter = WS_IO_PLACED;
 	return !ws_run_is_imported(run) || counter < WS_IO_METAS ||
 	       ws_run_metric(run, ws_io_counter_metric(layer, counter));
 }

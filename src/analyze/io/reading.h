@@ -20,6 +20,8 @@ struct ws_io_amount {
 	double value;  // Times are seconds.
 	int64_t start; // What it is spread over. Only ws_io_read_detail() sets these.
 	int64_t end;
+	int64_t least; // Bytes, and the most or WS_IO_NONE. Only ws_io_read_size_ranges() sets these.
+	int64_t most;
 };
 
 /** A file that a damaged run doesn't describe is given as WS_FILE_OTHERS. */
@@ -56,11 +58,17 @@ gboolean ws_io_read_detail(struct ws_io_query *query, struct ws_io_estimates *es
 gboolean ws_io_read_amounts(const struct ws_io_query *query, struct ws_io_estimates *estimates,
                             GError **error);
 
+/** Amounts of WS_IO_READS and WS_IO_WRITES, by another tool's ranges of sizes. The window must be open. */
+gboolean ws_io_read_size_ranges(const struct ws_io_query *query, GError **error);
+
 /** Set @found if @node has totals but no detail at all, as an imported run may. Needs WS_DETAIL. */
 gboolean ws_io_find_bare_totals(const ws_run *node, enum ws_layer layer, bool *found, GError **error);
 
 /** Whether the whole @run has a total of any call in @layer. */
 bool ws_io_has_layer(const ws_run *run, enum ws_layer layer);
+
+/** Whether the whole @run has reads or writes in @layer that are in its totals and are no events. */
+bool ws_io_lacks_transfers(const ws_run *run, enum ws_layer layer);
 
 /** Whether a 0 of @counter in the whole @run means that there was none. An imported file may just not say. */
 bool ws_io_is_measured(const ws_run *run, enum ws_layer layer, enum ws_io_counter counter);

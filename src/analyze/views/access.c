@@ -20,10 +20,7 @@ static const struct ws_column columns[] = {
 static const char *pattern_of(const double *counters)
 {
 	double half = (counters[WS_IO_SEQUENTIAL] + counters[WS_IO_STRIDED] + counters[WS_IO_RANDOM]) / 2;
-	// A format may count only some of the patterns.
-	if (isnan(half))
-		return counters[WS_IO_SEQUENTIAL] > counters[WS_IO_PLACED] / 2 ? "sequential" : NULL;
-	if (half == 0)
+	if (!(half > 0))
 		return NULL;
 	if (counters[WS_IO_SEQUENTIAL] > half)
 		return "sequential";

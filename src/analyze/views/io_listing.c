@@ -3,6 +3,7 @@
 #include "analyze/gaps.h"
 #include "analyze/words.h"
 #include "model/format.h"
+#include "model/names.h"
 
 ws_io_listing *ws_io_listing_new(const struct ws_view_request *request)
 {
@@ -109,6 +110,7 @@ static void note_no_rows(const ws_io_listing *listing, enum ws_io_basis basis)
 {
 	const struct ws_view_request *request = listing->request;
 	const char *reason = ws_absence_reason(request->run, WS_SOURCE_NAME_IO);
+	const char *no_events = ws_missing_reason(request->run, WS_SOURCE_IO_EVENTS);
 	const char *when = ws_view_has_window(request) ? " in this window" : "";
 	const char *what = basis == WS_FROM_ACCESS ? "read or write" : "call";
 	if (request->options->layer == WS_LAYER_MPIIO && !ws_io_has_layer(request->run, WS_LAYER_MPIIO))
@@ -120,6 +122,8 @@ static void note_no_rows(const ws_io_listing *listing, enum ws_io_basis basis)
 		        ws_io_has_layer(request->run, WS_LAYER_MPIIO) ? " but those of --layer mpiio" : "");
 	else if (reason)
 		ws_table_add_note(listing->table, "I/O was not recorded: %s.", reason);
+	else if (basis != WS_FROM_TOTALS && no_events)
+		ws_table_add_note(listing->table, "No single operation is known: %s.", no_events);
 	else if (basis == WS_FROM_EVENTS && listing->estimates.totals)
 		ws_table_add_note(listing->table,
 		                  "The run has totals but no single operations; see 'whyslow report files'.");
@@ -188,6 +192,23 @@ static void note_unseen(const ws_io_listing *listing)
 		                  gaps->unseen);
 }
 
+/** What the rows of an imported run lack. */
+static void note_imported(const ws_io_listing *listing, enum ws_io_basis basis)
+{
+	const struct ws_view_request *request = listing->request;
+	const char *no_metadata = ws_missing_reason(request->run, WS_SOURCE_IO_METADATA);
+	if (no_metadata && basis != WS_FROM_ACCESS)
+		ws_table_add_note(listing->table, "Opens, closes and syncs are unknown: %s.", no_metadata);
+	if (listing->estimates.dropped)
+		ws_table_add_note(
+		        listing->table,
+		        "Calls of which the run has only sums are taken as evenly spread, from a file's first to its last.");
+	if (basis != WS_FROM_TOTALS && ws_io_lacks_transfers(request->run, request->options->layer))
+		ws_table_add_note(
+		        listing->table,
+		        "Some reads or writes were not traced: their sizes, offsets and times are unknown, and 'whyslow report files' has their sums.");
+}
+
 ws_table *ws_io_listing_finish(ws_io_listing *listing, enum ws_io_basis basis)
 {
 	const ws_run *run = listing->request->run;
@@ -202,6 +223,8 @@ ws_table *ws_io_listing_finish(ws_io_listing *listing, enum ws_io_basis basis)
 		                  basis == WS_FROM_EVENTS
 		                          ? "nothing is listed"
 		                          : "they are taken as evenly spread over their intervals");
+	if (has_rows && ws_run_is_imported(run))
+		note_imported(listing, basis);
 	bool tells_ranks_apart =
 	        listing->request->chosen_ranks || ws_splits_threads(listing->request->options->by);
 	if (listing->has_all_ranks && tells_ranks_apart && basis != WS_FROM_EVENTS)

@@ -128,7 +128,7 @@ static void add_row(ws_table *table, const struct ws_view_request *request, cons
 		ws_text(sum->focus_size ? host_of(run_with(request, sum->focus[0]), sum->focus[0]) : NULL),
 		ws_text(context->str),
 		ws_number(sum->value),
-		ws_text(metric ? metric->unit : NULL),
+		ws_text(metric && (*metric->unit || !sum->tool) ? metric->unit : NULL),
 		ws_text(sum->tool),
 	};
 	WS_ADD_CELLS(table, cells);

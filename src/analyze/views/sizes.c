@@ -9,7 +9,7 @@ static const char *const order[] = { "-requests", "rank",        "host",      "t
 	                             "path",      "file_system", "min_bytes", NULL };
 
 struct counts {
-	struct ws_key key; // The group, and in a bin its class.
+	struct ws_key key; // The group, and in a bin its least and most bytes.
 	struct ws_io_label label;
 	double reads;
 	double writes;
@@ -22,17 +22,16 @@ struct histogram {
 	ws_sums *groups;
 };
 
-static void add_amount(const struct ws_io_amount *amount, void *data)
+/** @most is WS_IO_NONE if there is no limit. */
+static void count(struct histogram *histogram, const struct ws_io_amount *amount, bool is_read, int64_t least,
+                  int64_t most)
 {
-	struct histogram *histogram = data;
-	if (amount->counter < WS_IO_READ_SIZES)
-		return;
 	struct ws_io_label label = ws_io_listing_label(histogram->listing, histogram->request->job,
 	                                               amount->thread, amount->file);
-	bool is_read = amount->counter < WS_IO_WRITE_SIZES;
 	struct ws_key key = { .group = ws_io_group_of(histogram->request->options->by, &label) };
 	struct counts *group = ws_sums_row(histogram->groups, key);
-	key.first = amount->counter - (is_read ? WS_IO_READ_SIZES : WS_IO_WRITE_SIZES);
+	key.first = least;
+	key.second = most;
 	struct counts *bin = ws_sums_row(histogram->bins, key);
 	group->label = label;
 	if (is_read) {
@@ -42,6 +41,31 @@ static void add_amount(const struct ws_io_amount *amount, void *data)
 		group->writes += amount->value;
 		bin->writes += amount->value;
 	}
+}
+
+static void add_amount(const struct ws_io_amount *amount, void *histogram)
+{
+	if (amount->counter < WS_IO_READ_SIZES)
+		return;
+	bool is_read = amount->counter < WS_IO_WRITE_SIZES;
+	int size_class = (int)amount->counter - (is_read ? WS_IO_READ_SIZES : WS_IO_WRITE_SIZES);
+	count(histogram, amount, is_read, size_class ? ws_io_size_limit(size_class - 1) + 1 : 0,
+	      size_class == WS_IO_SIZE_CLASSES - 1 ? WS_IO_NONE : ws_io_size_limit(size_class));
+}
+
+static void add_range(const struct ws_io_amount *amount, void *histogram)
+{
+	count(histogram, amount, amount->counter == WS_IO_READS, amount->least, amount->most);
+}
+
+/** An imported run without a trace has only the ranges that its tool counted in. */
+static bool has_only_ranges(const struct ws_view_request *request)
+{
+	for (enum ws_io_counter counter = WS_IO_READ_SIZES; counter < WS_IO_COUNTERS; counter++) {
+		if (ws_io_is_measured(request->run, request->options->layer, counter))
+			return false;
+	}
+	return !ws_view_has_window(request);
 }
 
 static void add_columns(ws_table *table, const struct ws_view_request *request)
@@ -63,10 +87,9 @@ static void add_columns(ws_table *table, const struct ws_view_request *request)
 static void add_row(ws_table *table, const struct ws_view_request *request, const struct counts *group,
                     const struct counts *bin)
 {
-	int size_class = (int)bin->key.first;
-	bool is_last = size_class == WS_IO_SIZE_CLASSES - 1;
-	double least = size_class ? (double)ws_io_size_limit(size_class - 1) + 1 : 0;
-	double most = (double)ws_io_size_limit(size_class);
+	double least = (double)bin->key.first;
+	double most = (double)(int64_t)bin->key.second;
+	bool is_last = most == WS_IO_NONE;
 	g_autofree char *limit = ws_format_bytes(is_last ? least - 1 : most);
 	const char *bound = is_last ? "over " : "up to ";
 	g_autofree char *size = g_strconcat(least == most ? "" : bound, limit, NULL);
@@ -103,9 +126,11 @@ static gboolean add_node(const struct ws_view_request *request, void *data, GErr
 	histogram->request = request;
 	struct ws_io_query query = ws_io_listing_query(histogram->listing, request);
 	query.with_access = true;
-	query.amount = add_amount;
+	bool by_ranges = has_only_ranges(request);
+	query.amount = by_ranges ? add_range : add_amount;
 	query.data = histogram;
-	if (!ws_io_read_amounts(&query, &histogram->listing->estimates, error))
+	if (!(by_ranges ? ws_io_read_size_ranges(&query, error)
+	                : ws_io_read_amounts(&query, &histogram->listing->estimates, error)))
 		return FALSE;
 	if (ws_splits_threads(request->options->by))
 		move_rows_to_table(histogram, request);
@@ -123,6 +148,11 @@ static ws_table *build(const struct ws_view_request *request, GError **error)
 		return NULL;
 	move_rows_to_table(&histogram, request);
 	ws_table_sort(listing->table, order);
+	if (ws_table_rows(listing->table) > 0 && has_only_ranges(request)) {
+		ws_table_add_note(listing->table,
+		                  "The ranges are the imported tool's, which counts no sizes for stdio.");
+		return ws_io_listing_finish(listing, WS_FROM_TOTALS);
+	}
 	if (ws_table_rows(listing->table) > 0)
 		ws_table_add_note(
 		        listing->table,

@@ -163,6 +163,43 @@ static void write_counter(const reading *log, const char *counter, double value)
 	ws_import_flush(log->job);
 }
 
+/** Such as POSIX_SIZE_READ_1K_10K and MPIIO_SIZE_WRITE_AGG_1G_PLUS. */
+static void write_size_range(const reading *log, const char *counter, double value)
+{
+	static const struct {
+		const char *ending;
+		const char *range;
+	} ranges[] = {
+		{ "_0_100", "0-100" },
+		{ "_100_1K", "101-1024" },
+		{ "_1K_10K", "1025-10240" },
+		{ "_10K_100K", "10241-102400" },
+		{ "_100K_1M", "102401-1048576" },
+		{ "_1M_4M", "1048577-4194304" },
+		{ "_4M_10M", "4194305-10485760" },
+		{ "_10M_100M", "10485761-104857600" },
+		{ "_100M_1G", "104857601-1073741824" },
+		{ "_1G_PLUS", "1073741825" },
+	};
+	if (!(value > 0) || log->module == WS_MODULES || !strstr(counter, "_SIZE_"))
+		return;
+	const char *layer =
+	        ws_io_totals_prefix(log->module == WS_MODULE_MPIIO ? WS_LAYER_MPIIO : WS_LAYER_POSIX);
+	for (size_t i = 0; i < G_N_ELEMENTS(ranges); i++) {
+		if (!g_str_has_suffix(counter, ranges[i].ending))
+			continue;
+		g_autofree char *metric =
+		        g_strconcat(layer, WS_METRIC_SIZE_RANGE_PREFIX,
+		                    strstr(counter, "_READ_") ? "reads." : "writes.", ranges[i].range, NULL);
+		struct ws_result result = { .focus = log->focus,
+			                    .focus_size = G_N_ELEMENTS(log->focus),
+			                    .metric = metric,
+			                    .value = value };
+		ws_batch_metric(log->job->batch, metric, "", WS_GAUGE);
+		ws_batch_result(log->job->batch, &result);
+	}
+}
+
 /** False if @text can't be such a counter's. */
 static bool add_counter(reading *log, const char *counter, const char *text)
 {
@@ -248,8 +285,10 @@ static gboolean take_row(reading *log, char *line, GError **error)
 	log->rows++;
 	if (log->is_lustre)
 		add_stripe(log, fields[COUNTER], fields[VALUE]);
-	if (is_counted && !log->is_repeat)
+	if (is_counted && !log->is_repeat) {
 		write_counter(log, fields[COUNTER], value);
+		write_size_range(log, fields[COUNTER], value);
+	}
 	return TRUE;
 }
 
