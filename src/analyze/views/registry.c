@@ -21,6 +21,8 @@ extern const struct ws_view ws_view_mpi;
 extern const struct ws_view ws_view_mpi_sites;
 extern const struct ws_view ws_view_mpi_sizes;
 extern const struct ws_view ws_view_messages;
+extern const struct ws_view ws_view_mpi_calls;
+extern const struct ws_view ws_view_waits;
 extern const struct ws_view ws_view_groups;
 extern const struct ws_view ws_view_node;
 extern const struct ws_view ws_view_attributes;
@@ -51,6 +53,8 @@ const struct ws_view *const ws_views[] = {
 	&ws_view_mpi_sites,
 	&ws_view_mpi_sizes,
 	&ws_view_messages,
+	&ws_view_mpi_calls,
+	&ws_view_waits,
 	&ws_view_groups,
 	&ws_view_node,
 	&ws_view_attributes,

@@ -46,7 +46,7 @@ static gboolean check_honoured(const struct ws_view *view, const struct ws_view_
 		{ WS_OPTION_PATH, options->path != NULL, "--path" },
 		{ WS_OPTION_LAYER, options->layer != WS_LAYER_POSIX, "--layer" },
 		{ WS_OPTION_OPERATIONS, options->ops != 0, "--op" },
-		{ WS_OPTION_OPERATIONS, options->slowest, "--slowest" },
+		{ WS_OPTION_OPERATIONS | WS_OPTION_SLOWEST, options->slowest, "--slowest" },
 		{ WS_OPTION_IO, options->io, "--io" },
 	};
 	for (size_t i = 0; i < G_N_ELEMENTS(all); i++) {

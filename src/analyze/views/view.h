@@ -67,6 +67,7 @@ enum ws_view_option {
 	WS_OPTION_LAYER = 1 << 15,
 	WS_OPTION_OPERATIONS = 1 << 16, // ops and slowest
 	WS_OPTION_IO = 1 << 17,
+	WS_OPTION_SLOWEST = 1 << 18, // Without ops.
 
 	WS_OPTION_BY = WS_OPTION_BY_RANK | WS_OPTION_BY_THREAD | WS_OPTION_BY_HOST,
 };

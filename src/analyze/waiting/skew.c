@@ -152,7 +152,8 @@ static const char *name_of(const ws_run *run, const struct host *host)
 
 struct ws_skew ws_skew_of(const ws_run *run, const ws_digest *digest)
 {
-	struct ws_skew skew = { .wall = ws_seconds(ws_run_end(run) - ws_run_start(run)) };
+	struct ws_skew skew = { .wall = ws_seconds(ws_run_end(run) - ws_run_start(run)),
+		                .start = ws_run_start(run) };
 	g_autoptr(GArray) hosts = hosts_of(digest);
 	const struct host *reference = choose_reference(hosts);
 	struct ws_interval aligned = { INT64_MAX, INT64_MIN };
@@ -174,10 +175,12 @@ struct ws_skew ws_skew_of(const ws_run *run, const ws_digest *digest)
 			aligned.end = MAX(aligned.end, host->recorded.end - offset);
 		}
 	}
-	if (skew.hosts && aligned.start < aligned.end)
+	if (skew.hosts && aligned.start < aligned.end) {
 		skew.wall = MAX(longest, ws_seconds(aligned.end - aligned.start));
-	else if (hosts->len > 1 && longest > 0 && skew.wall - longest >= LEAST_SUSPECT_SECONDS)
+		skew.start = aligned.start;
+	} else if (hosts->len > 1 && longest > 0 && skew.wall - longest >= LEAST_SUSPECT_SECONDS) {
 		skew.longest_node = longest;
+	}
 	return skew;
 }
 
@@ -228,4 +231,10 @@ GHashTable *ws_skew_offsets(const ws_digest *digest)
 			                    g_memdup2(&offset, sizeof(offset)));
 	}
 	return offsets;
+}
+
+int64_t ws_offset_of_host(GHashTable *offsets, ws_id host)
+{
+	const int64_t *offset = g_hash_table_lookup(offsets, GSIZE_TO_POINTER(host));
+	return offset ? *offset : 0;
 }

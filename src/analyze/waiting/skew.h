@@ -6,7 +6,8 @@
 #include "analyze/digest/digest.h"
 
 struct ws_skew {
-	double wall; // The run's seconds, with the clocks aligned if they are known to differ.
+	double wall;   // The run's seconds, with the clocks aligned if they are known to differ.
+	int64_t start; // Likewise, by the clock of rank 0's host.
 
 	// The largest difference from the clock of rank 0's host, if any is proven; else 0.
 	double ahead;
@@ -33,3 +34,6 @@ char *ws_skew_warning(const ws_run *run);
 /** How far each host's clock is ahead of the reference: a new table from its id to int64_t, for those that
  * differ. */
 GHashTable *ws_skew_offsets(const ws_digest *digest);
+
+/** @host's entry in such a table, or 0. */
+int64_t ws_offset_of_host(GHashTable *offsets, ws_id host);

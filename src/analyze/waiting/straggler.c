@@ -55,3 +55,14 @@ bool ws_straggler_find(const GPtrArray *behaviours, struct ws_straggler *straggl
 	return straggler->others_waited / straggler->others >=
 	       MAX(LEAST_SHARE_OF_SPAN * slowest->span, LEAST_SECONDS);
 }
+
+const char *ws_straggler_doing(const struct ws_straggler *straggler)
+{
+	static const char *const words[WS_ACTIVITIES] = {
+		[WS_DOING_WORK] = "computing",
+		[WS_DOING_IO] = "io",
+		[WS_DOING_RUNQUEUE] = "runqueue",
+		[WS_DOING_BLOCKED] = "blocked",
+	};
+	return words[straggler->activity];
+}

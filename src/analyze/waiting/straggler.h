@@ -15,3 +15,6 @@ struct ws_straggler {
 
 /** False if no rank of @behaviours (struct ws_behaviour *) stands out by enough to matter. */
 bool ws_straggler_find(const GPtrArray *behaviours, struct ws_straggler *straggler);
+
+/** Its activity in a word: "computing", "io", "runqueue" or "blocked". */
+const char *ws_straggler_doing(const struct ws_straggler *straggler);

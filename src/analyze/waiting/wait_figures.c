@@ -52,15 +52,9 @@ static void add_places(ws_table *table, const char *figure, const ws_sums *place
 
 static void add_ranks(ws_table *table, const GPtrArray *behaviours)
 {
-	static const char *const activities[WS_ACTIVITIES] = {
-		[WS_DOING_WORK] = "computing",
-		[WS_DOING_IO] = "io",
-		[WS_DOING_RUNQUEUE] = "runqueue",
-		[WS_DOING_BLOCKED] = "blocked",
-	};
 	struct ws_straggler straggler;
 	if (ws_straggler_find(behaviours, &straggler))
-		add_row(table, "late_rank", straggler.rank->rank, NULL, activities[straggler.activity]);
+		add_row(table, "late_rank", straggler.rank->rank, NULL, ws_straggler_doing(&straggler));
 
 	g_autoptr(GArray) groups = ws_groups_find(behaviours);
 	for (guint i = 0; i < groups->len; i++) {

@@ -1,0 +1,108 @@
+// A receive needs its send, and a barrier needs everybody. Other things may be waited for, as the library
+// chooses: a send for its receive, a broadcast's root for the rest. Those are taken as waited for if they
+// came while the call lasted, unless something that it needed came about as late.
+#include "analyze/trace/lateness.h"
+
+#include "analyze/trace/matching.h"
+
+// Something that may have been waited for has to explain this much more than what was needed.
+#define MARGIN 1.1
+// What was needed may seem to come after the call's end by this share of it, for the clocks' sake.
+#define SLACK 0.1
+
+struct judging {
+	GHashTable *possible; // The calls whose `late` is not something that they needed.
+	size_t incomplete;
+};
+
+static void offer(struct judging *judging, const struct ws_operation *completed, const struct ws_call *late,
+                  enum ws_wait_kind kind, bool is_needed)
+{
+	struct ws_call *call = ws_call_of(completed);
+	double wait = (double)(late->start - call->start);
+	double length = (double)(call->end - call->start);
+	if (wait <= 0 || late->thread == call->thread || wait >= length * (is_needed ? 1 + SLACK : 1))
+		return;
+	if (call->late) {
+		bool was_needed = !g_hash_table_contains(judging->possible, call);
+		double known = (double)(call->late->start - call->start);
+		if (wait * (is_needed ? MARGIN : 1) <= known * (was_needed ? MARGIN : 1))
+			return;
+	}
+	call->late = late;
+	call->wait_kind = kind;
+	if (is_needed)
+		g_hash_table_remove(judging->possible, call);
+	else
+		g_hash_table_add(judging->possible, call);
+}
+
+static void judge_message(const struct ws_message *message, void *judging)
+{
+	offer(judging, message->receive, ws_call_of(message->send), WS_LATE_SENDER, true);
+	if (message->sent)
+		offer(judging, message->sent, ws_posting_call(message->receive), WS_LATE_RECEIVER, false);
+}
+
+/** The last to enter no later than @time; NULL if none did. */
+static const struct ws_operation *last_entry_by(const struct ws_collective *collective, int64_t time)
+{
+	size_t low = 0;
+	size_t high = collective->entry_count;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		if (collective->entries[middle].posted <= time)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low ? &collective->entries[low - 1] : NULL;
+}
+
+/** The entry without which @exit's rank could not leave, if its class tells. */
+static const struct ws_operation *needed_by(const struct ws_collective *collective,
+                                            const struct ws_operation *exit)
+{
+	const struct ws_operation *root = collective->root;
+	const struct ws_operation *last =
+	        collective->is_whole ? &collective->entries[collective->entry_count - 1] : NULL;
+	switch (collective->class) {
+	case WS_MPI_BARRIER:
+	case WS_MPI_ALL_TO_ALL:
+		return last;
+	case WS_MPI_ONE_TO_ALL:
+		return root;
+	case WS_MPI_ALL_TO_ONE:
+		return root && root->thread->process == exit->thread->process ? last : NULL;
+	default:
+		return NULL;
+	}
+}
+
+static void judge_collective(const struct ws_collective *collective, void *data)
+{
+	struct judging *judging = data;
+	judging->incomplete += !collective->is_whole;
+	for (size_t i = 0; i < collective->exit_count; i++) {
+		const struct ws_operation *exit = &collective->exits[i];
+		const struct ws_operation *needed = needed_by(collective, exit);
+		if (needed)
+			offer(judging, exit, ws_call_of(needed), WS_LATE_AT_COLLECTIVE, true);
+		// Among members that are missing may be the one that came last.
+		const struct ws_operation *possible =
+		        collective->is_whole ? last_entry_by(collective, ws_call_of(exit)->end) : NULL;
+		if (possible && possible != needed)
+			offer(judging, exit, ws_call_of(possible), WS_LATE_AT_COLLECTIVE, false);
+	}
+}
+
+size_t ws_find_lateness(ws_mpi_trace *trace)
+{
+	g_autoptr(GHashTable) possible = g_hash_table_new(NULL, NULL);
+	struct judging judging = { .possible = possible };
+	struct ws_match_visitor visitor = { .message = judge_message,
+		                            .collective = judge_collective,
+		                            .data = &judging };
+	size_t unmatched = ws_mpi_trace_match(trace, &visitor);
+	return unmatched + judging.incomplete;
+}
