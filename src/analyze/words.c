@@ -131,6 +131,12 @@ char *ws_numbers_ranges(GHashTable *numbers)
 char *ws_numbers_named(GHashTable *numbers, const char *noun)
 {
 	g_autofree char *ranges = ws_numbers_ranges(numbers);
-	g_autofree char *shown = ws_shorten(ranges, LIST_COLUMNS);
-	return g_strdup_printf("%s%s %s", noun, ws_plural(g_hash_table_size(numbers)), shown);
+	const char *plural = ws_plural(g_hash_table_size(numbers));
+	char *cut = strlen(ranges) > LIST_COLUMNS ? memrchr(ranges, ',', LIST_COLUMNS) : NULL;
+	if (!cut)
+		return g_strdup_printf("%s%s %s", noun, plural, ranges);
+	*cut = '\0';
+	g_autoptr(GHashTable) rest = g_hash_table_new(NULL, NULL);
+	ws_numbers_add_ranges(rest, cut + 1);
+	return g_strdup_printf("%s%s %s and %u more", noun, plural, ranges, g_hash_table_size(rest));
 }

@@ -180,6 +180,18 @@ static void test_counters_of_a_slow_target(ws_test *test)
 	g_assert_cmpuint(json_array_size(json_object_get(json_array_get(causes, 0), "ranks")), ==, 85);
 }
 
+static void test_slowest_rank_of_a_shared_file(ws_test *test)
+{
+	if (!ws_test_samples())
+		return;
+	ws_test_do(test, "whyslow import $SAMPLES/darshan/imbalanced-io.*");
+	json_t *diagnosis = ws_test_json(test, "diagnose");
+	g_assert_cmpstr(verdict_of(diagnosis), ==, "not-enough-data");
+	json_t *stragglers = findings(test, diagnosis, "symptoms", "kind", "straggler");
+	assert_first_has(stragglers, "ranks", "[0]");
+	ws_assert_between(number_in(stragglers, "seconds"), 570, 583.15);
+}
+
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
@@ -191,5 +203,6 @@ int main(int argc, char **argv)
 	ws_test_add("study-without-targets", WS_TIMER, test_study_without_targets);
 	ws_test_add("study-of-one-rank", WS_TIMER, test_study_of_one_rank);
 	ws_test_add("counters-of-a-slow-target", WS_TIMER, test_counters_of_a_slow_target);
+	ws_test_add("slowest-rank-of-a-shared-file", WS_TIMER, test_slowest_rank_of_a_shared_file);
 	return ws_test_run_all();
 }

@@ -11,8 +11,10 @@
 #define LEAST_RELATIVE_SPREAD 0.025
 #define LEAST_SPREAD 1e-9
 #define OUTLIER_SPREADS 3.5
-// An upper group stands apart if the step up to it is this many times the range of all below.
+// An upper group stands apart if the step up to it is this many times the range of all below,
 #define APART_RANGES 3
+// and this share of the way to the highest, so that it is not just where a slope begins.
+#define APART_SHARE 0.25
 
 static int compare_ascending(const void *left, const void *right)
 {
@@ -34,7 +36,9 @@ double ws_quantile(double *values, size_t count, double share)
 static size_t count_ordinary(const double *values, size_t count)
 {
 	for (size_t lower = (count + 1) / 2; lower < count; lower++) {
-		if (values[lower] - values[lower - 1] > APART_RANGES * (values[lower - 1] - values[0]))
+		double step = values[lower] - values[lower - 1];
+		if (step > APART_RANGES * (values[lower - 1] - values[0]) &&
+		    step >= APART_SHARE * (values[count - 1] - values[lower - 1]))
 			return lower;
 	}
 	return count;

@@ -19,6 +19,14 @@ static void test_rhythm(void)
 	assert_calm(&(struct checkpoints){ .ranks = 1, .count = 3, .for_all.pause = 20 });
 }
 
+static void test_taking_turns(void)
+{
+	struct checkpoints job = { 0 };
+	for (int rank = 0; rank < RANKS; rank++)
+		job.faults[rank].delay = rank * 2.5;
+	assert_calm(&job);
+}
+
 static void test_long_operation(void)
 {
 	struct checkpoints job = { .faults[5].stall = 12 };
@@ -198,6 +206,7 @@ int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
 	g_test_add_func("/symptoms/rhythm", test_rhythm);
+	g_test_add_func("/symptoms/taking-turns", test_taking_turns);
 	g_test_add_func("/symptoms/long-operation", test_long_operation);
 	g_test_add_func("/symptoms/stall-of-all-ranks", test_stall_of_all_ranks);
 	g_test_add_func("/symptoms/brief-stall-is-only-listed", test_brief_stall_is_only_listed);

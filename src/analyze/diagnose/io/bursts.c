@@ -327,7 +327,7 @@ static void add_burst(ws_burst_collector *collector, const struct ws_rank *rank,
 	struct ws_survey *survey = collector->survey;
 	merged.burst.rank = rank->number;
 	merged.burst.op = op;
-	merged.burst.host = ws_survey_host(survey, rank);
+	merged.burst.host = ws_survey_host(survey, rank->process);
 	merged.burst.file = ws_survey_file(survey, merged.file);
 	add_surroundings(collector, &collector->ranks[rank->index], &merged.burst);
 	g_array_append_val(survey->outline->bursts, merged.burst);
@@ -364,7 +364,7 @@ gboolean ws_burst_collector_finish(ws_burst_collector *collector, GError **error
 		return FALSE;
 	for (guint i = 0; i < survey->job->ranks->len; i++) {
 		const struct ws_rank *rank = survey->job->ranks->pdata[i];
-		ws_host_load *host = survey->outline->hosts->pdata[ws_survey_host(survey, rank)];
+		ws_host_load *host = survey->outline->hosts->pdata[ws_survey_host(survey, rank->process)];
 		host->has_thread_times |= collector->ranks[i].user != NULL;
 		int most = CLAMP(HOST_BURSTS / 2 / (int)host->ranks, LEAST_BURSTS, MOST_BURSTS);
 		add_bursts(collector, rank, WS_IO_READ, most);

@@ -131,7 +131,7 @@ static void keep_slow_calls(ws_duration_collector *collector)
 		struct slow_row *row = rows->pdata[i];
 		if (row->calls.seconds < least || kept[row->rank->index]++ >= MOST_SLOW_ROWS)
 			continue;
-		row->calls.host = ws_survey_host(survey, row->rank);
+		row->calls.host = ws_survey_host(survey, row->rank->process);
 		row->calls.file = ws_survey_file(survey, row->file);
 		g_array_append_val(survey->outline->slow_calls, row->calls);
 	}

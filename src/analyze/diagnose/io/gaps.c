@@ -76,7 +76,8 @@ static void find_own_gaps(struct ws_inquiry *inquiry, const struct ws_phase *pha
 		                ws_in_words(delay).text);
 	}
 
-	double idle = ws_share_idle(share);
+	// Totals alone don't show where a rank's iterations end.
+	double idle = inquiry->outline->durations->len ? ws_share_idle(share) : 0;
 	if (!is_long(phase, share, idle - phase->idle.typical) ||
 	    !ws_stands_out(phase->idle, idle, GAP_RATIO))
 		return;

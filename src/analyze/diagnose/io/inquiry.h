@@ -106,6 +106,9 @@ void ws_find_gaps(struct ws_inquiry *inquiry, const struct ws_phase *phase);
 /** Compare @phase as a whole with its like in the run and in the baseline. */
 void ws_find_slow_phase(struct ws_inquiry *inquiry, const struct ws_phase *phase);
 
+/** Stragglers on files of which only sums and the slowest rank are known. */
+void ws_find_slowest_ranks(struct ws_inquiry *inquiry);
+
 void ws_find_long_operations(struct ws_inquiry *inquiry);
 
 /** Turn the incidents and the blame into the diagnosis's findings. */

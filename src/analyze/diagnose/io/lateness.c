@@ -9,7 +9,6 @@
 #define LIKE_CALLS 2
 
 #define LATE_RATIO 1.25
-#define FAR_RATIO 3
 
 // Where the ranks agree closely, a smaller ratio is far too, or a number of seconds.
 #define CLOSE_SPREADS 10
@@ -171,7 +170,7 @@ static void use_time_in_calls(struct ws_phase *phase)
 
 static bool is_far(const struct ws_phase *phase, const struct ws_share *share)
 {
-	if (share->took >= FAR_RATIO * phase->took.typical)
+	if (share->took >= WS_FAR_RATIO * phase->took.typical)
 		return true;
 	return ws_spreads_above(phase->took, share->took) >= CLOSE_SPREADS &&
 	       (share->took >= CLOSE_FAR_RATIO * phase->took.typical ||

@@ -46,7 +46,8 @@ void ws_say_what_is_missing(const struct ws_inquiry *inquiry, const struct ws_in
 	review_host(inquiry, &incident->place, symptom);
 	const struct ws_outline_file *file = inquiry->outline->files->pdata[incident->place.file];
 	bool is_imported = ws_run_attribute(inquiry->run, WS_RUN, WS_KEY_IMPORTED);
-	bool is_of_some_ranks = g_str_equal(incident->kind, WS_STRAGGLER);
+	bool is_of_some_ranks =
+	        g_str_equal(incident->kind, WS_STRAGGLER) && incident->group < (int)inquiry->phases->len;
 	if (file->targets->len && is_of_some_ranks)
 		ws_add_sentence(symptom->evidence,
 		                "The slow ranks have no storage target in common that the others lack.");

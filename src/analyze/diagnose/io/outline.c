@@ -9,7 +9,7 @@
 // The node's start and end, the two sums, and then the arrays in the order of the struct.
 #define RECORD_TYPE                                                                                          \
 	"(xxdda(ayay)a" WS_HOST_LOAD_TYPE "a" WS_BURST_TYPE "a" WS_DURATIONS_TYPE "a" WS_SLOW_CALLS_TYPE     \
-	"a" WS_TARGET_USE_TYPE ")"
+	"a" WS_TARGET_USE_TYPE "a" WS_SHARED_FILE_TYPE ")"
 enum {
 	START,
 	END,
@@ -21,6 +21,7 @@ enum {
 	DURATIONS,
 	SLOW_CALLS,
 	TARGET_USES,
+	SHARED_FILES,
 	FIELDS
 };
 
@@ -45,6 +46,7 @@ ws_outline *ws_outline_new(void)
 		.durations = g_array_new(FALSE, FALSE, sizeof(struct ws_durations)),
 		.slow_calls = g_array_new(FALSE, FALSE, sizeof(struct ws_slow_calls)),
 		.target_uses = g_array_new(FALSE, FALSE, sizeof(struct ws_target_use)),
+		.shared_files = g_array_new(FALSE, FALSE, sizeof(struct ws_shared_file)),
 	};
 	return outline;
 }
@@ -59,6 +61,7 @@ void ws_outline_free(ws_outline *outline)
 	g_array_unref(outline->durations);
 	g_array_unref(outline->slow_calls);
 	g_array_unref(outline->target_uses);
+	g_array_unref(outline->shared_files);
 	g_free(outline);
 }
 
@@ -117,6 +120,7 @@ static GVariant *measure(const ws_job *job, G_GNUC_UNUSED const ws_times *times,
 		[DURATIONS] = pack_rows(WS_DURATIONS_TYPE, outline->durations),
 		[SLOW_CALLS] = pack_rows(WS_SLOW_CALLS_TYPE, outline->slow_calls),
 		[TARGET_USES] = pack_rows(WS_TARGET_USE_TYPE, outline->target_uses),
+		[SHARED_FILES] = pack_rows(WS_SHARED_FILE_TYPE, outline->shared_files),
 	};
 	return g_variant_new_tuple(fields, FIELDS);
 }
@@ -170,6 +174,14 @@ static void unpack_measurements(ws_outline *outline, GVariant *record, struct sh
 		use->end += shift.seconds;
 		use->host += shift.hosts;
 		use->file += shift.files;
+	}
+	for (guint i = unpack_rows(record, SHARED_FILES, outline->shared_files);
+	     i < outline->shared_files->len; i++) {
+		struct ws_shared_file *file = &g_array_index(outline->shared_files, struct ws_shared_file, i);
+		file->start += shift.seconds;
+		file->end += shift.seconds;
+		file->host += shift.hosts;
+		file->file += shift.files;
 	}
 }
 

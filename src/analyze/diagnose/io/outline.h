@@ -83,6 +83,23 @@ struct ws_target_use {
 	int32_t unused;
 };
 
+/** A file of which a tool kept only the sums over all ranks, and the slowest rank's part in them. */
+#define WS_SHARED_FILE_TYPE "(ddddddiiiiii)"
+struct ws_shared_file {
+	double start;
+	double end;
+	double seconds;
+	double bytes;
+	double slowest_seconds;
+	double slowest_bytes;
+	int32_t op; // The one that took longer.
+	int32_t ranks;
+	int32_t rank;
+	int32_t host;
+	int32_t file;
+	int32_t unused;
+};
+
 typedef struct ws_outline {
 	GPtrArray *files; // struct ws_outline_file
 	GPtrArray *hosts; // ws_host_load
@@ -90,6 +107,7 @@ typedef struct ws_outline {
 	GArray *durations;
 	GArray *slow_calls;
 	GArray *target_uses;
+	GArray *shared_files;
 	double rank_seconds;   // In calls on files, by single ranks,
 	double folded_seconds; // and in records that a tool summed over all ranks.
 } ws_outline;

@@ -3,6 +3,9 @@
 #include "analyze/diagnose/io/outline.h"
 #include "analyze/diagnose/yardstick.h"
 
+/** A rank that takes this many times the typical time is far behind, however much the others vary. */
+#define WS_FAR_RATIO 3
+
 /** One rank's part in a phase. */
 struct ws_share {
 	struct ws_burst burst;  // All of its bursts there, as one.

@@ -17,7 +17,7 @@ static void describe_calm(const struct ws_inquiry *inquiry)
 		ws_add_sentence(
 		        inquiry->diagnosis->checked,
 		        "Some ranks were late with their I/O, but not so late that it points to a fault of storage.");
-	else if (most_ranks > 1)
+	else if (most_ranks > 1 || inquiry->outline->shared_files->len)
 		ws_add_sentence(inquiry->diagnosis->checked, "No rank's reads or writes held the others up.");
 	else if (most_ranks == 1)
 		ws_add_sentence(inquiry->diagnosis->checked,
@@ -31,12 +31,11 @@ static void check_sufficiency(const struct ws_inquiry *inquiry)
 	ws_diagnosis *diagnosis = inquiry->diagnosis;
 	if (!ws_run_attribute(inquiry->run, WS_RUN, WS_KEY_IMPORTED))
 		return;
-	if (outline->folded_seconds > outline->rank_seconds) {
-		diagnosis->unchecked = true;
+	if (ws_diagnosis_mentions(diagnosis, outline->folded_seconds))
 		ws_add_sentence(
 		        diagnosis->missing,
-		        "Each rank's own I/O: the log sums shared files over all ranks. Import a DXT trace, or run with DARSHAN_DISABLE_SHARED_REDUCTION=1.");
-	} else if (outline->bursts->len == 0) {
+		        "Each rank's own I/O on shared files: the log has only sums and the slowest rank. Import a DXT trace, or run with DARSHAN_DISABLE_SHARED_REDUCTION=1.");
+	if (outline->bursts->len == 0 && outline->shared_files->len == 0) {
 		diagnosis->unchecked = true;
 		ws_add_sentence(
 		        diagnosis->missing,
@@ -69,6 +68,7 @@ static void judge(const ws_run *run, const GPtrArray *records, ws_diagnosis *dia
 		ws_find_gaps(&inquiry, phase);
 		ws_find_slow_phase(&inquiry, phase);
 	}
+	ws_find_slowest_ranks(&inquiry);
 	ws_find_long_operations(&inquiry);
 	ws_report_findings(&inquiry);
 	check_sufficiency(&inquiry);

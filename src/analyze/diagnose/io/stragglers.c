@@ -176,3 +176,27 @@ void ws_find_stragglers(struct ws_inquiry *inquiry, const struct ws_phase *phase
 		                ws_in_words(share->took).text, ws_in_words(phase->took.typical).text, loss);
 	}
 }
+
+void ws_find_slowest_ranks(struct ws_inquiry *inquiry)
+{
+	const GArray *files = inquiry->outline->shared_files;
+	for (guint i = 0; i < files->len; i++) {
+		const struct ws_shared_file *file = &g_array_index(files, struct ws_shared_file, i);
+		double others = MAX(file->seconds - file->slowest_seconds, 0) / MAX(file->ranks - 1, 1);
+		if (file->ranks < 2 || file->slowest_seconds < WS_FAR_RATIO * others)
+			continue;
+		struct ws_incident incident = {
+			.kind = WS_STRAGGLER,
+			.op = file->op,
+			.group = (int)(inquiry->phases->len + i),
+			.place = { file->rank, file->host, file->file, { file->start, file->end } },
+			.seconds = MIN(file->slowest_seconds - others, file->end - file->start),
+		};
+		incident.unexplained = incident.seconds;
+		ws_inquiry_note(
+		        inquiry, incident,
+		        "was in calls for %s against the other ranks' mean of %s, and moved %.0f%% of the bytes",
+		        ws_in_words(file->slowest_seconds).text, ws_in_words(others).text,
+		        ws_percent(file->slowest_bytes, file->bytes));
+	}
+}

@@ -147,7 +147,7 @@ void ws_stripe_collector_finish(ws_stripe_collector *collector)
 	g_autoptr(ws_sums) by_host = ws_sums_new(sizeof(struct host_use));
 	for (guint i = 0; i < collector->uses->rows->len; i++) {
 		const struct rank_use *row = collector->uses->rows->pdata[i];
-		int host = ws_survey_host(survey, row->rank);
+		int host = ws_survey_host(survey, row->rank->process);
 		struct host_use *sum =
 		        ws_sums_row(by_host, (struct ws_key){ host, row->use.op, row->use.target });
 		merge_use(&sum->use, &row->use);

@@ -24,9 +24,8 @@ int ws_survey_file(struct ws_survey *survey, const struct ws_resource *file)
 	return GPOINTER_TO_INT(index);
 }
 
-int ws_survey_host(struct ws_survey *survey, const struct ws_rank *rank)
+int ws_survey_host(struct ws_survey *survey, const struct ws_process *process)
 {
-	const struct ws_process *process = rank->process;
 	void *index;
 	if (!g_hash_table_lookup_extended(survey->host_indexes, &process->host, NULL, &index)) {
 		bool is_named = process->host_name && !g_str_equal(process->host_name, WS_HOST_UNKNOWN);
@@ -178,12 +177,13 @@ ws_outline *ws_outline_measure(const ws_job *job, GError **error)
 	g_autoptr(GHashTable) loads = g_hash_table_new(g_int64_hash, g_int64_equal);
 	for (guint i = 0; i < job->ranks->len; i++) {
 		const struct ws_rank *rank = job->ranks->pdata[i];
-		int host = ws_survey_host(&survey, rank);
+		int host = ws_survey_host(&survey, rank->process);
 		ws_host_load *load = outline->hosts->pdata[host];
 		load->ranks++;
 		g_hash_table_insert(loads, (void *)&rank->process->host, load);
 	}
-	if (!survey_io(&survey, error))
+	if (!survey_io(&survey, error) ||
+	    (outline->folded_seconds > 0 && !ws_survey_shared_files(&survey, error)))
 		return NULL;
 	if (outline->bursts->len && !ws_host_loads_measure(job->run, loads, error))
 		return NULL;

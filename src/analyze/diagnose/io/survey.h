@@ -27,7 +27,10 @@ struct ws_call_seen {
 
 /** Indexes in the outline, which gets the entry if it lacks it. */
 int ws_survey_file(struct ws_survey *survey, const struct ws_resource *file);
-int ws_survey_host(struct ws_survey *survey, const struct ws_rank *rank);
+int ws_survey_host(struct ws_survey *survey, const struct ws_process *process);
+
+/** Add the files that have one record for all ranks. */
+gboolean ws_survey_shared_files(struct ws_survey *survey, GError **error);
 
 // Each collector's _finish() adds what it found to the outline.
 
