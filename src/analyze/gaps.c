@@ -3,7 +3,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "analyze/words.h"
 #include "model/names.h"
+
+#define WARNING_COLUMNS 400
 
 struct reading {
 	const ws_job *job;
@@ -94,6 +97,15 @@ const char *ws_missing_reason(const ws_run *run, const char *source)
 		reason = ws_run_attribute(run, host->id, key);
 	}
 	return reason;
+}
+
+char *ws_import_warnings(const ws_run *run)
+{
+	const char *warnings = ws_run_attribute(run, WS_RUN, WS_KEY_IMPORT_WARNINGS);
+	if (!warnings || g_strcmp0(warnings, ws_missing_reason(run, WS_SOURCE_DAMAGE)) == 0)
+		return NULL;
+	g_autofree char *shown = ws_shorten(warnings, WARNING_COLUMNS);
+	return g_strdup_printf("The import warned: %s.", shown);
 }
 
 bool ws_source_is_listed(const ws_run *run, const char *source)

@@ -28,6 +28,9 @@ double ws_dropped_in(ws_spreads *spreads);
 /** The reason that the run or any of its hosts gives for not measuring @source, or NULL. */
 const char *ws_missing_reason(const ws_run *run, const char *source);
 
+/** What its import warned of, as a new sentence; NULL if nothing, or only what ws_run_shortfalls() says. */
+char *ws_import_warnings(const ws_run *run);
+
 /** Whether @run says that @source was to be collected. */
 bool ws_source_is_listed(const ws_run *run, const char *source);
 

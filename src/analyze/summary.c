@@ -307,6 +307,9 @@ static void append_origin(const struct screen *screen)
 	if (formats)
 		ws_screen_heading(screen->out, WS_TONE_PLAIN, "Imported%s%s: %s", job ? " job " : "",
 		                  job ? job : "", formats);
+	g_autofree char *warnings = ws_import_warnings(screen->run);
+	if (warnings)
+		ws_screen_heading(screen->out, tone(screen, WS_TONE_WARNING), "%s", warnings);
 }
 
 static void append_next_step(const struct screen *screen, const ws_overview *overview)

@@ -1,4 +1,4 @@
-// Importing profiles and results through the real command, from the fixtures.
+// Importing profiles, results and bundles, and the views of imported runs, through the real command.
 #include <math.h>
 
 #include "harness.h"
@@ -156,6 +156,50 @@ static void test_csv_round_trip(ws_test *test)
 	        "sed 's/, repeat [0-9]*//' | sort >back && sort $run.csv | diff - back || exit; done");
 }
 
+// Two ranks write 4000 bytes each through MPI-IO, and rank 0 passes them all on.
+static void test_views_of_a_trace(ws_test *test)
+{
+	ws_test_do(test, "whyslow import " FIXTURES "/collective.dxt");
+	json_t *posix = ws_test_json(test, "report files");
+	assert_sum(posix, 1, "write_bytes", 8000);
+	assert_sum(posix, 1, "write_s", 3);
+	assert_sum(posix, 1, "reads", 0);
+	assert_unknown(posix, "opens");
+	assert_unknown(posix, "errors");
+	assert_unknown(ws_test_json(test, "report access"), "misaligned");
+	assert_sum(rows_with(test, "report summary", "figure", "io_s"), 1, "value", 3);
+	assert_sum(ws_test_json(test, "report ranks --rank 0"), 1, "io_s", 3);
+	assert_unknown(ws_test_json(test, "report ranks"), "status");
+	assert_sum(ws_test_json(test, "report io"), 2, "duration_s", 3);
+
+	assert_sum(ws_test_json(test, "report files --layer mpiio --by rank"), 2, "write_s", 8);
+	assert_sum(ws_test_json(test, "report files --layer mpiio --to 2.5"), 1, "write_s", 4);
+	assert_sum(ws_test_json(test, "report io --layer mpiio --rank 1"), 1, "offset", 4000);
+	assert_sum(ws_test_json(test, "report sizes --layer mpiio"), 1, "writes", 2);
+	assert_sum(ws_test_json(test, "report bandwidth --layer mpiio --step 5"), 2, "write_bytes", 8000);
+}
+
+// One file has only the sums over both ranks.
+static void test_views_of_counters(ws_test *test)
+{
+	ws_test_do(test, "whyslow import " FIXTURES "/shared.counters");
+	assert_unknown(ws_test_json(test, "runs"), "nodes");
+	g_assert_cmpstr(ws_row_text(ws_test_json(test, "runs"), 0, "complete"), ==, "yes");
+	assert_sum(rows_with(test, "report summary", "figure", "write_bytes"), 1, "value", 12100);
+	json_t *shared = rows_with(test, "report files", "sharing", "shared");
+	assert_sum(shared, 1, "opens", 2);
+	g_assert_cmpuint(json_array_size(json_object_get(json_array_get(shared, 0), "ranks")), ==, 2);
+	assert_unknown(ws_test_json(test, "report files --by rank"), "rank");
+	assert_unknown(ws_test_json(test, "report files --by host"), "host");
+	assert_sum(ws_test_json(test, "report ranks --rank 1"), 1, "write_bytes", 100);
+	assert_unknown(ws_test_json(test, "report ranks --rank 0"), "io_s");
+	g_assert_cmpuint(json_array_size(rows_with(test, "report processes", "role", "launcher")), ==, 0);
+	json_t *sizes = ws_test_json(test, "report sizes");
+	assert_sum(sizes, 2, "writes", 8);
+	assert_sum(sizes, 2, "max_bytes", 100 + 10240);
+	assert_unknown(ws_test_json(test, "report access"), "sequential");
+}
+
 static void assert_same_report(ws_test *test, const char *view, const char *run)
 {
 	ws_test_do(
@@ -234,6 +278,8 @@ int main(int argc, char **argv)
 	ws_test_add("folded", WS_TIMER, test_folded);
 	ws_test_add("csv", WS_TIMER, test_csv);
 	ws_test_add("csv-round-trip", WS_TIMER, test_csv_round_trip);
+	ws_test_add("views-of-a-trace", WS_TIMER, test_views_of_a_trace);
+	ws_test_add("views-of-counters", WS_TIMER, test_views_of_counters);
 	ws_test_add("run-folders", WS_TIMER, test_run_folders);
 	ws_test_add("loose-bundles", WS_TIMER, test_loose_bundles);
 	ws_test_add("damage", WS_TIMER, test_damage);

@@ -1,5 +1,7 @@
 #include "analyze/imported/text.h"
 
+#include <string.h>
+
 #include "analyze/io/io_text.h"
 #include "analyze/profile.h"
 #include "analyze/words.h"
@@ -21,8 +23,8 @@ static char *describe_io(const struct ws_io_totals *io)
 	g_autofree char *seconds = ws_format_seconds(io->seconds);
 	g_autofree char *read = ws_format_bytes(io->read_bytes);
 	g_autofree char *written = ws_format_bytes(io->write_bytes);
-	return g_strdup_printf("%s in calls; %s in %.0f reads, %s in %.0f writes", seconds, read, io->reads,
-	                       written, io->writes);
+	return g_strdup_printf("%s; %s in %.0f reads, %s in %.0f writes", seconds, read, io->reads, written,
+	                       io->writes);
 }
 
 static void append_ranks_io(const ws_overview *overview, GString *out)
@@ -44,7 +46,7 @@ static void append_io(const ws_overview *overview, enum ws_tone tone, GString *o
 		g_string_append_c(out, '\n');
 	if (posix->has_calls) {
 		g_autofree char *sums = describe_io(posix);
-		ws_screen_heading(out, tone, "File I/O, summed over the ranks: %s", sums);
+		ws_screen_heading(out, tone, "File I/O of all ranks: %s", sums);
 		append_ranks_io(overview, out);
 	}
 	const GPtrArray *files = overview->io->files;
@@ -55,7 +57,7 @@ static void append_io(const ws_overview *overview, enum ws_tone tone, GString *o
 	}
 	if (mpiio->has_calls) {
 		g_autofree char *sums = describe_io(mpiio);
-		ws_screen_heading(out, tone, "MPI-IO, the layer above that: %s", sums);
+		ws_screen_heading(out, tone, "MPI-IO, above that: %s", sums);
 	}
 }
 
@@ -89,43 +91,68 @@ static void append_profile(const ws_overview *overview, enum ws_tone tone, GStri
 		                 ws_percent(overview->mpi_seconds, total));
 }
 
+static char *format_value(double value, const char *unit)
+{
+	if (g_str_equal(unit, "s") && value >= 0)
+		return ws_format_seconds(value);
+	if (!g_str_has_prefix(unit, "bytes") || value < 0)
+		return g_strdup_printf("%.6g%s%s", value, *unit ? " " : "", unit);
+	g_autofree char *bytes = ws_format_bytes(value);
+	return g_strconcat(bytes, unit + strlen("bytes"), NULL);
+}
+
 static void append_metric(const struct ws_stated_metric *stated, GString *out)
 {
 	g_autofree char *unit = ws_shorten(stated->metric->unit, METRIC_COLUMNS);
+	g_autofree char *least = format_value(stated->least, unit);
+	g_autofree char *most = format_value(stated->most, unit);
 	g_string_append(out, "  ");
 	ws_append_padded(out, stated->metric->name, METRIC_COLUMNS);
-	g_string_append_printf(out, " %.6g", stated->least);
-	if (stated->most != stated->least)
-		g_string_append_printf(out, " to %.6g", stated->most);
-	if (*unit)
-		g_string_append_printf(out, " %s", unit);
+	g_string_append_printf(out, " %s", least);
+	if (!g_str_equal(least, most))
+		g_string_append_printf(out, " to %s", most);
 	if (stated->count > 1)
 		g_string_append_printf(out, " (%u results)", stated->count);
 	g_string_append_c(out, '\n');
 }
 
+/** A trace's counters and a profile's events say less than the section that they have already. */
+static GPtrArray *choose_metrics(const ws_overview *overview)
+{
+	const ws_imported_figures *figures = overview->imported;
+	bool has_section = overview->profile_seconds > 0 || figures->io[WS_LAYER_POSIX].has_calls ||
+	                   figures->io[WS_LAYER_MPIIO].has_calls;
+	GPtrArray *chosen = g_ptr_array_new();
+	for (guint i = 0; i < figures->metrics->len; i++) {
+		struct ws_stated_metric *stated = figures->metrics->pdata[i];
+		const char *name = stated->metric->name;
+		if (g_str_has_prefix(name, WS_METRIC_BENCHMARK_PREFIX) ||
+		    (!has_section && !g_str_has_prefix(name, WS_METRIC_ITERATION_PREFIX)))
+			g_ptr_array_add(chosen, stated);
+	}
+	return chosen;
+}
+
 static void append_results(const ws_overview *overview, enum ws_tone tone, GString *out)
 {
 	const ws_imported_figures *figures = overview->imported;
-	const GPtrArray *metrics = figures->metrics;
-	bool has_profile = overview->profile_seconds > 0;
-	if (metrics->len == 0 && figures->declared > 0 && !has_profile) {
+	if (figures->results == 0 && figures->declared > 0) {
 		g_string_append_c(out, '\n');
 		ws_screen_heading(out, tone, "%u resource%s, and no results", figures->declared,
 		                  ws_plural(figures->declared));
 	}
-	if (metrics->len == 0)
+	g_autoptr(GPtrArray) chosen = choose_metrics(overview);
+	if (chosen->len == 0)
 		return;
+	guint metrics = figures->metrics->len;
+	guint shown = MIN(chosen->len, METRICS_SHOWN);
 	g_string_append_c(out, '\n');
-	ws_screen_heading(out, tone, "%u result%s of %u metric%s%s", figures->results,
-	                  ws_plural(figures->results), metrics->len, ws_plural(metrics->len),
-	                  has_profile ? " besides" : "");
-	if (has_profile)
-		return;
-	for (guint i = 0; i < MIN(metrics->len, METRICS_SHOWN); i++)
-		append_metric(metrics->pdata[i], out);
-	if (metrics->len > METRICS_SHOWN)
-		ws_screen_detail(out, "and %u more", metrics->len - METRICS_SHOWN);
+	ws_screen_heading(out, tone, "%u result%s of %u metric%s", figures->results,
+	                  ws_plural(figures->results), metrics, ws_plural(metrics));
+	for (guint i = 0; i < shown; i++)
+		append_metric(chosen->pdata[i], out);
+	if (metrics > shown)
+		ws_screen_detail(out, "and %u more metric%s", metrics - shown, ws_plural(metrics - shown));
 }
 
 void ws_imported_append_text(const ws_overview *overview, enum ws_tone tone, GString *out)
@@ -141,12 +168,22 @@ static bool has_resource_of(const ws_run *run, const char *type)
 	return resources->len > 0;
 }
 
+static bool has_telemetry(const ws_run *run)
+{
+	return ws_run_metric(run, "cpu.idle") || ws_run_metric(run, "memory.free") ||
+	       ws_run_metric(run, "lustre.write_bytes");
+}
+
 char *ws_imported_views(const ws_overview *overview)
 {
 	const ws_imported_figures *figures = overview->imported;
 	GString *views = g_string_new(NULL);
 	if (figures->io[WS_LAYER_POSIX].has_calls)
 		g_string_append(views, "files, ranks, sizes, bandwidth, ");
+	if (figures->io[WS_LAYER_POSIX].has_calls && !ws_missing_reason(overview->run, WS_SOURCE_IO_EVENTS))
+		g_string_append(views, "io, ");
+	if (has_telemetry(overview->run))
+		g_string_append(views, "node, ");
 	if (overview->profile_seconds > 0)
 		g_string_append(views, "functions, paths, ");
 	if (figures->results > 0)

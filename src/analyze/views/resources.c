@@ -59,6 +59,7 @@ static void add_row(ws_table *table, const ws_run *run, const struct ws_resource
 
 static ws_table *build(const struct ws_view_request *request, G_GNUC_UNUSED GError **error)
 {
+	static const char *const order[] = { "type", NULL };
 	static const struct ws_column columns[] = {
 		{ .name = "name", .type = WS_TEXT, .keep_tail = true },
 		{ .name = "type", .type = WS_TEXT, .keep_tail = true },
@@ -77,6 +78,7 @@ static ws_table *build(const struct ws_view_request *request, G_GNUC_UNUSED GErr
 			add_row(table, request->run, resource,
 			        g_hash_table_lookup(constraints, GSIZE_TO_POINTER(resource->id)));
 	}
+	ws_table_sort(table, order);
 	if (ws_table_rows(table) == 0)
 		ws_table_add_note(table, "The run has no resources that an imported file declares.");
 	return table;

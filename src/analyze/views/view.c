@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "analyze/gaps.h"
 #include "analyze/waiting/skew.h"
 #include "analyze/words.h"
 #include "model/error.h"
@@ -242,6 +243,9 @@ ws_table *ws_view_table(const struct ws_view *view, const ws_run *run, const str
 	}
 	if (!view->aligns_clocks)
 		note_clocks(&request, table);
+	g_autofree char *warnings = ws_import_warnings(run);
+	if (warnings)
+		ws_table_add_note(table, "%s", warnings);
 	g_autoptr(GPtrArray) shortfalls = ws_run_shortfalls(run);
 	if (shortfalls->len)
 		ws_table_add_note(table,
