@@ -38,13 +38,22 @@ static const char *const headings[ROLES][MOST_HEADINGS] = {
 	[TOOL] = { "tool" },
 };
 
+/** What a column holds in the file's first rows. */
+struct sample {
+	int numbers;
+	int texts;
+	int quantities; // Of the texts, those such as "20 s".
+	int gaps;
+	guint first; // The hash of its first cell.
+	bool varies;
+};
+
 /** One that has none of the roles. */
 struct column {
 	int index;
 	char *name;
 	char *unit;
-	int numbers; // Among the file's first rows, as are the
-	int texts;   // other cells that aren't empty.
+	struct sample sample;
 };
 
 typedef struct {
@@ -155,7 +164,30 @@ static bool is_meant_as_number(const ws_csv *csv, int column)
 	return ws_csv_number(csv, column, &value, NULL) || (has_only_marks && !is_version);
 }
 
-/** A column is a metric if most of its first cells are numbers, so that a damaged one is an error. */
+static bool is_quantity(const char *cell)
+{
+	size_t digits = strspn(cell, G_CSET_DIGITS ".,");
+	return digits > 0 && cell[digits] == ' ';
+}
+
+static void add_to_sample(struct sample *sample, const ws_csv *csv, int column)
+{
+	const char *cell = ws_csv_field(csv, column);
+	if (is_missing(cell)) {
+		sample->gaps++;
+		return;
+	}
+	if (sample->numbers + sample->texts == 0)
+		sample->first = g_str_hash(cell);
+	sample->varies |= g_str_hash(cell) != sample->first;
+	if (is_meant_as_number(csv, column)) {
+		sample->numbers++;
+	} else {
+		sample->texts++;
+		sample->quantities += is_quantity(cell);
+	}
+}
+
 static void judge_columns(sheet *trial)
 {
 	while (ws_csv_next(trial->csv, NULL)) {
@@ -163,19 +195,21 @@ static void judge_columns(sheet *trial)
 			struct column *column = &g_array_index(trial->others, struct column, i);
 			if (column->index >= ws_csv_size(trial->csv))
 				break;
-			if (is_missing(ws_csv_field(trial->csv, column->index)))
-				continue;
-			if (is_meant_as_number(trial->csv, column->index))
-				column->numbers++;
-			else
-				column->texts++;
+			add_to_sample(&column->sample, trial->csv, column->index);
 		}
 	}
 }
 
+/** Most of its first cells are numbers, so that a damaged one is an error. */
 static bool is_metric(const sheet *sheet, const struct column *column)
 {
-	return !is_long(sheet) && column->numbers >= column->texts;
+	return !is_long(sheet) && column->sample.numbers >= column->sample.texts;
+}
+
+/** Such as a size, unlike a remark here and there. */
+static bool tells_rows_apart(const sheet *sheet, const struct column *column)
+{
+	return !is_metric(sheet, column) && column->sample.varies && column->sample.gaps == 0;
 }
 
 static bool recognise(ws_input *head)
@@ -187,7 +221,7 @@ static bool recognise(ws_input *head)
 	bool has_metric = is_long(&trial);
 	for (guint i = 0; i < trial.others->len; i++) {
 		const struct column *column = &g_array_index(trial.others, struct column, i);
-		has_metric |= is_metric(&trial, column) && column->numbers > 0;
+		has_metric |= is_metric(&trial, column) && column->sample.numbers > 0;
 	}
 	return has_metric;
 }
@@ -204,12 +238,9 @@ static gboolean open_sheet(sheet *whole, ws_input *input, GError **error)
 		return ws_fail(error, WS_ERROR_FORMAT,
 		               "%s: no header has \"metric\" and \"value\", \"run\" or \"context\"",
 		               ws_input_name(input));
-	for (guint i = 0; i < MIN(whole->others->len, trial.others->len); i++) {
-		g_array_index(whole->others, struct column, i).numbers =
-		        g_array_index(trial.others, struct column, i).numbers;
-		g_array_index(whole->others, struct column, i).texts =
-		        g_array_index(trial.others, struct column, i).texts;
-	}
+	for (guint i = 0; i < MIN(whole->others->len, trial.others->len); i++)
+		g_array_index(whole->others, struct column, i).sample =
+		        g_array_index(trial.others, struct column, i).sample;
 	return TRUE;
 }
 
@@ -225,12 +256,15 @@ static const char *text_of(const sheet *sheet, enum role role)
 	return text_at(sheet, sheet->roles[role]);
 }
 
-/** Spreadsheets drop and add empty cells at a row's end, so only a last row that is short is suspect. */
+/** Spreadsheets drop and add empty cells at a row's end, so a short row need not be damaged. */
 static gboolean check_width(const sheet *sheet, GError **error)
 {
 	int size = ws_csv_size(sheet->csv);
 	if (size < sheet->width && ws_input_line_is_open(sheet->input))
 		return ws_input_cut_short(sheet->input, error);
+	if (size == 1)
+		return ws_input_fail(sheet->input, error, "the row has 1 field, and the header %d",
+		                     sheet->width);
 	for (int i = sheet->width; i < size; i++) {
 		if (*ws_csv_field(sheet->csv, i))
 			return ws_input_fail(sheet->input, error, "the row has %d fields, and the header %d",
@@ -245,6 +279,12 @@ static gboolean check_width(const sheet *sheet, GError **error)
 static bool next_row(const sheet *sheet, GError **error)
 {
 	return ws_csv_next(sheet->csv, error) && check_width(sheet, error);
+}
+
+/** A spreadsheet's sum of the rows above it is no run. */
+static bool is_total(const sheet *sheet)
+{
+	return g_ascii_strcasecmp(text_of(sheet, RUN), "total") == 0;
 }
 
 static gboolean pass_problem(GError *problem, GError **error)
@@ -262,7 +302,7 @@ static gboolean survey(ws_input *input, GPtrArray *clues, GError **error)
 	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
 	GError *problem = NULL;
 	while (next_row(&sheet, &problem)) {
-		if (g_hash_table_contains(seen, text_of(&sheet, RUN)))
+		if (is_total(&sheet) || g_hash_table_contains(seen, text_of(&sheet, RUN)))
 			continue;
 		if (g_hash_table_size(seen) == MOST_RUNS)
 			return ws_input_fail(input, error,
@@ -288,7 +328,7 @@ static char *describe_context(const sheet *sheet)
 	for (guint i = 0; !is_of_run && i < sheet->others->len; i++) {
 		const struct column *column = &g_array_index(sheet->others, struct column, i);
 		const char *cell = text_at(sheet, column->index);
-		if (!is_metric(sheet, column) && *cell)
+		if (tells_rows_apart(sheet, column) && *cell)
 			g_string_append_printf(text, "%s%s=%s", text->len ? ", " : "", column->name, cell);
 	}
 	return g_string_free(text, FALSE);
@@ -334,18 +374,39 @@ static gboolean add_cell(const sheet *sheet, ws_import_job *job, int column, str
 /** What a row says of its run can be asked for with --where. */
 static gboolean add_attributes(const sheet *sheet, ws_import_job *job, GError **error)
 {
+	bool is_of_run = sheet->roles[RUN] >= 0 && !names_something(text_of(sheet, CONTEXT));
 	for (guint i = 0; i < sheet->others->len; i++) {
 		const struct column *column = &g_array_index(sheet->others, struct column, i);
 		const char *cell = text_at(sheet, column->index);
+		bool is_of_row = is_metric(sheet, column) || tells_rows_apart(sheet, column);
+		if (is_missing(cell) || (is_of_row && !is_of_run))
+			continue;
 		double value;
 		char number[G_ASCII_DTOSTR_BUF_SIZE];
 		if (is_metric(sheet, column) && ws_csv_number(sheet->csv, column->index, &value, NULL))
 			cell = g_ascii_formatd(number, sizeof(number), "%.15g", value);
-		if (!is_missing(cell) &&
-		    !ws_import_stated_attribute(job, sheet->input, WS_RUN, column->name, cell, error))
+		if (!ws_import_stated_attribute(job, sheet->input, WS_RUN, column->name, cell, error))
 			return FALSE;
 	}
 	return TRUE;
+}
+
+static void warn_of_columns(const sheet *sheet, ws_import_job *job)
+{
+	const char *file = ws_input_name(sheet->input);
+	for (guint i = 0; i < sheet->others->len; i++) {
+		const struct column *column = &g_array_index(sheet->others, struct column, i);
+		if (is_metric(sheet, column))
+			continue;
+		if (!is_long(sheet) && column->sample.quantities == column->sample.texts)
+			ws_import_warn(
+			        job,
+			        "%s: the column \"%s\" has units in its cells, so it is text and no metric",
+			        file, column->name);
+		else if (sheet->roles[RUN] < 0 && column->sample.varies && column->sample.gaps > 0)
+			ws_import_warn(job, "%s: of the column \"%s\", only the first entry is kept", file,
+			               column->name);
+	}
 }
 
 static gboolean add_row(const sheet *sheet, ws_import_job *job, GError **error)
@@ -369,8 +430,7 @@ static gboolean add_row(const sheet *sheet, ws_import_job *job, GError **error)
 		if (is_metric(sheet, column) && !add_cell(sheet, job, column->index, result, error))
 			return FALSE;
 	}
-	bool is_of_run = sheet->roles[RUN] >= 0 && !names_something(text_of(sheet, CONTEXT));
-	return !is_of_run || add_attributes(sheet, job, error);
+	return add_attributes(sheet, job, error);
 }
 
 static gboolean read_results(ws_input *input, const ws_clue *clue, ws_import_job *job, GError **error)
@@ -379,8 +439,11 @@ static gboolean read_results(ws_input *input, const ws_clue *clue, ws_import_job
 	if (!open_sheet(&sheet, input, error))
 		return FALSE;
 	ws_import_offer(&job->name, clue->part);
+	warn_of_columns(&sheet, job);
 	GError *problem = NULL;
 	while (next_row(&sheet, &problem)) {
+		if (is_total(&sheet))
+			ws_import_warn(job, "%s: the row of totals was left out", ws_input_name(input));
 		if (!g_str_equal(text_of(&sheet, RUN), clue->part))
 			continue;
 		if (!add_row(&sheet, job, error))

@@ -117,8 +117,22 @@ static void test_round_trip(void)
 	}
 }
 
+static void test_other_columns(void)
+{
+	g_autoptr(ws_run) run = ws_run_of(
+	        "results-csv", "metric,value,size,site,remark\nscore,1,8,elm,\nscore,2,16,elm,odd\n");
+	check_metric(run, "score", "size=8", 1);
+	check_metric(run, "score", "size=16", 2);
+	g_assert_cmpstr(ws_run_attribute(run, WS_RUN, "site"), ==, "elm");
+
+	g_autoptr(ws_run) only = ws_run_of("results-csv", "run,time,score\na,20 s,1\nTotal,20 s,1\n");
+	const char *warnings = ws_run_attribute(only, WS_RUN, "import.warnings");
+	g_assert_true(strstr(warnings, "\"time\" has units") && strstr(warnings, "row of totals"));
+}
+
 static void test_damage(void)
 {
+	ws_assert_refused("results-csv", "run,time\na,1\nThe end\n", 3, "1 field");
 	ws_assert_refused("results-csv", START "a,b,1\na,c,2x\n", 3, "2x");
 	ws_assert_refused("results-csv", START "a,b,1,5\n", 2, "4 fields");
 	ws_assert_refused("results-csv", START ",b,1\n", 2, "no metric");
@@ -142,6 +156,7 @@ int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
 	g_test_add_func("/results/round-trip", test_round_trip);
+	g_test_add_func("/results/other-columns", test_other_columns);
 	g_test_add_func("/results/damage", test_damage);
 	g_test_add_func("/results/cuts", test_cuts);
 	return g_test_run();
