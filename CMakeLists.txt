@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(whyslow VERSION 0.1.0 LANGUAGES C)
+project(whyslow VERSION 0.1.0 LANGUAGES C ASM)
 
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_EXTENSIONS ON)
@@ -57,14 +57,35 @@ target_link_libraries(whyslow PRIVATE ws_launch ws_import ws_analyze ws_store)
 install(TARGETS whyslow DESTINATION bin)
 
 # libdl, libpthread and librt are empty in a new glibc, but hold some of the probe's symbols in an old one.
-file(GLOB probe_sources CONFIGURE_DEPENDS src/probe/core/*.c src/probe/io/*.c)
+file(GLOB probe_sources CONFIGURE_DEPENDS src/probe/core/*.c src/probe/io/*.c src/probe/mpi/*.[cS])
 add_library(whyslow-probe SHARED ${probe_sources})
 target_include_directories(whyslow-probe PRIVATE src)
 target_compile_options(whyslow-probe PRIVATE -fvisibility=hidden -U_FORTIFY_SOURCE -fno-delete-null-pointer-checks -flto)
+# In one piece, since GCC would give the versions of probe/core/arch.h only to the first.
+target_link_options(whyslow-probe PRIVATE $<$<C_COMPILER_ID:GNU>:-flto-partition=one>)
 target_link_options(whyslow-probe PRIVATE -flto -Wl,-z,now -Wl,-z,defs
                     -Wl,--version-script=${CMAKE_SOURCE_DIR}/src/probe/versions.map)
 target_link_libraries(whyslow-probe PRIVATE -Wl,--no-as-needed -l:libdl.so.2 -l:libpthread.so.0 -l:librt.so.1)
 install(TARGETS whyslow-probe DESTINATION lib/whyslow)
+
+# The probe's adapter for one family of MPI libraries, if pkg-config finds the headers of PACKAGE.
+function(ws_mpi_adapter family package)
+  option(WS_${family} "Record programs that use ${package}, if it is installed" ON)
+  pkg_check_modules(${family} ${package})
+  set(is_built 0)
+  if(WS_${family} AND ${family}_FOUND)
+    set(is_built 1)
+    add_library(ws_adapter_${package} OBJECT src/probe/mpi/adapter/adapter.c)
+    target_include_directories(ws_adapter_${package} PRIVATE src)
+    target_include_directories(ws_adapter_${package} SYSTEM PRIVATE ${${family}_INCLUDE_DIRS})
+    target_compile_options(ws_adapter_${package} PRIVATE -fPIC -fvisibility=hidden -U_FORTIFY_SOURCE)
+    target_link_libraries(whyslow-probe PRIVATE ws_adapter_${package})
+  endif()
+  target_compile_definitions(whyslow-probe PRIVATE WS_WITH_${family}=${is_built})
+  target_compile_definitions(ws_launch PRIVATE WS_WITH_${family}=${is_built})
+endfunction()
+ws_mpi_adapter(OPEN_MPI ompi-c)
+ws_mpi_adapter(MPICH mpich)
 
 install(DIRECTORY docs/ DESTINATION share/doc/whyslow)
 install(FILES README.md LICENSE DESTINATION share/doc/whyslow)

@@ -8,6 +8,7 @@
 #include "launch/say.h"
 #include "model/error.h"
 #include "model/io.h"
+#include "model/mpi.h"
 #include "model/render.h"
 #include "store/store.h"
 
@@ -29,6 +30,10 @@ static const struct {
 	{ "node", WS_SOURCE_NODE, false },
 	{ WS_SOURCE_NAME_IO, WS_SOURCE_IO | WS_SOURCE_TIME, false },
 	{ WS_SOURCE_NAME_IO_PATHS, WS_SOURCE_IO_PATHS | WS_SOURCE_IO | WS_SOURCE_TIME, false },
+	{ WS_SOURCE_NAME_MPI, WS_SOURCE_MPI | WS_SOURCE_TIME, false },
+	{ WS_SOURCE_NAME_MPI_TRACE, WS_SOURCE_MPI_TRACE | WS_SOURCE_MPI | WS_SOURCE_TIME, false },
+	{ "mpit", WS_SOURCE_MPI_TRACE | WS_SOURCE_MPI | WS_SOURCE_TIME, true },
+	{ "mpip", WS_SOURCE_MPI | WS_SOURCE_TIME, true },
 	{ "iot", WS_SOURCE_IO_PATHS | WS_SOURCE_IO | WS_SOURCE_TIME, true },
 	{ "iop", WS_SOURCE_IO_PATHS | WS_SOURCE_IO | WS_SOURCE_TIME, true },
 };
@@ -47,6 +52,7 @@ typedef struct {
 	int node_rate;
 	int io_events;
 	int io_files;
+	int mpi_events;
 	double interval;
 	gboolean quiet;
 	gboolean no_probe;
@@ -74,9 +80,9 @@ static gboolean parse(int argc, char **argv, run_options *options, ws_call *call
 		{ "tag", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options->tags, "Tag the run; may be repeated",
 		  "KEY=VALUE" },
 		{ "collect", 0, 0, G_OPTION_ARG_STRING, &options->collect,
-		  "Record these sources too: io:paths", "LIST" },
+		  "Record these sources too: io:paths,mpi:trace", "LIST" },
 		{ "only", 0, 0, G_OPTION_ARG_STRING, &options->only,
-		  "Record just these of time,samples,node,io", "LIST" },
+		  "Record just these of time,samples,node,io,mpi", "LIST" },
 		{ "rate", 0, 0, G_OPTION_ARG_INT, &options->rate,
 		  "Samples a second of CPU time (default: 199)", "HZ" },
 		{ "node-rate", 0, 0, G_OPTION_ARG_INT, &options->node_rate,
@@ -88,6 +94,9 @@ static gboolean parse(int argc, char **argv, run_options *options, ws_call *call
 		  "N" },
 		{ "io-files", 0, 0, G_OPTION_ARG_INT, &options->io_files,
 		  "Keep so many of a process's files apart (default: " G_STRINGIFY(WS_DEFAULT_IO_FILES) ")",
+		  "N" },
+		{ "mpi-events", 0, 0, G_OPTION_ARG_INT, &options->mpi_events,
+		  "Trace so many of a thread's MPI calls (default: " G_STRINGIFY(WS_DEFAULT_MPI_EVENTS) ")",
 		  "N" },
 		{ "sampler", 0, 0, G_OPTION_ARG_STRING, &options->sampler,
 		  "perf or timer (default: perf if allowed)", "NAME" },
@@ -164,6 +173,9 @@ static gboolean check_recording(const run_options *options, struct ws_settings *
 		               SHORTEST_INTERVAL_S, LONGEST_INTERVAL_S);
 	if (options->io_events < 0 || options->io_files < 0)
 		return ws_fail(error, WS_ERROR_USAGE, "--io-events and --io-files are from 0");
+	if (options->mpi_events < 0)
+		return ws_fail(error, WS_ERROR_USAGE, "--mpi-events is from 0");
+	settings->mpi_events = options->mpi_events;
 	settings->io_events = options->io_events;
 	settings->io_files = options->io_files;
 	settings->rate = options->rate;
@@ -257,6 +269,7 @@ int ws_command_run(int argc, char **argv)
 		                        .node_rate = WS_DEFAULT_NODE_RATE,
 		                        .io_events = WS_DEFAULT_IO_EVENTS,
 		                        .io_files = WS_DEFAULT_IO_FILES,
+		                        .mpi_events = WS_DEFAULT_MPI_EVENTS,
 		                        .interval = ws_seconds(WS_DEFAULT_INTERVAL) };
 	g_auto(ws_call) call = { 0 };
 	g_autoptr(GError) error = NULL;

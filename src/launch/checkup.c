@@ -54,6 +54,14 @@ static void check_probe(ws_table *table)
 	add_outcome(table, "sampler.timer", problem, "used where perf events are refused");
 }
 
+static void check_mpi(ws_table *table)
+{
+	add_outcome(table, "mpi.openmpi",
+	            WS_WITH_OPEN_MPI ? NULL : "built without its headers (libopenmpi-dev)", "Open MPI");
+	add_outcome(table, "mpi.mpich", WS_WITH_MPICH ? NULL : "built without its headers (libmpich-dev)",
+	            "MPICH, and libraries with its ABI");
+}
+
 static bool check_spool(ws_table *table, const char *option)
 {
 	g_autofree char *base = ws_spool_base(option);
@@ -134,7 +142,7 @@ ws_table *ws_checkup(const char *store, const char *spool_option, bool *can_reco
 	ws_table *table = ws_table_new();
 	ws_table_add_columns(table, columns, G_N_ELEMENTS(columns));
 	add_row(table, "build", "ok",
-	        "whyslow " WS_VERSION ": sources time, samples, node and io; SQLite store");
+	        "whyslow " WS_VERSION ": sources time, samples, node, io and mpi; SQLite store");
 
 	bool has_store = check_store(table, store);
 	bool has_spool = check_spool(table, spool_option);
@@ -142,6 +150,7 @@ ws_table *ws_checkup(const char *store, const char *spool_option, bool *can_reco
 	        add_outcome(table, "time", ws_sources_why_no_time(), "the kernel counts run-queue time");
 	check_perf(table);
 	check_probe(table);
+	check_mpi(table);
 	check_node(table);
 	*can_record = has_store && has_spool && has_time;
 	return table;

@@ -305,3 +305,10 @@ struct ws_site ws_frames_call_site(ws_frames *frames, const struct ws_stack *sta
 	const struct ws_address call = { stack->frames[0].module, stack->frames[0].offset | OUTSIDE_HEADERS };
 	return site_under(frames, follow_callers(frames, stack), &call).site;
 }
+
+struct ws_code ws_frames_caller(ws_frames *frames, const struct ws_address *address)
+{
+	const struct ws_address call = { address->module, address->offset | OUTSIDE_HEADERS };
+	const struct named_address *named = find_address(frames, &call);
+	return (struct ws_code){ named->functions[named->count - 1], named->line };
+}

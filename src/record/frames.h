@@ -26,6 +26,14 @@ struct ws_site ws_frames_site(ws_frames *frames, const struct ws_stack *stack, b
 /** The same, without the code that was inlined there from the system's headers, such as std::endl. */
 struct ws_site ws_frames_call_site(ws_frames *frames, const struct ws_stack *stack);
 
+struct ws_code {
+	ws_id function;
+	ws_id line; // WS_RUN if not known.
+};
+
+/** What makes the call at @address, without the code that was inlined there from the system's headers. */
+struct ws_code ws_frames_caller(ws_frames *frames, const struct ws_address *address);
+
 /** The outermost frame of one of the bracketed functions, such as WS_FUNCTION_KERNEL. */
 ws_id ws_frames_root(ws_frames *frames, const char *function);
 

@@ -8,7 +8,9 @@ struct ws_probe_file {
 	struct ws_spool_header *header;
 	uint32_t cells;
 	uint32_t chunks;
-	struct ws_io_stream *io; // NULL if there is none, or all of it has been read.
+	struct ws_io_stream *io;    // NULL if there is none, or all of it has been read.
+	struct ws_mpi_program *mpi; // Likewise.
+	bool has_ended_mpi;
 	pid_t pid;
 	ws_id process; // 0 until it is known.
 	int64_t start;

@@ -9,6 +9,7 @@
 #include "model/error.h"
 #include "record/coverage.h"
 #include "record/io/io.h"
+#include "record/mpi/mpi.h"
 #include "record/probe_file.h"
 #include "record/watch.h"
 
@@ -55,6 +56,7 @@ ws_probes *ws_probes_new(const struct ws_probes_options *options, GError **error
 	node->period = options->timer_period;
 	node->budget = options->budget;
 	node->io = options->io;
+	node->mpi = options->mpi;
 	node->magic = WS_SPOOL_MAGIC;
 
 	ws_probes *probes = g_new0(ws_probes, 1);
@@ -210,10 +212,19 @@ static void look_at_io(struct ws_probe_file *file, const struct ws_tasks *tasks,
 	ws_io_stream_look(file->io, tasks, process);
 }
 
+static void look_at_mpi(struct ws_probe_file *file, const struct ws_tasks *tasks, bool is_last_look)
+{
+	struct ws_process *process = owner_of(file, tasks);
+	if (tasks->mpi)
+		ws_mpi_look(tasks->mpi, file, process, is_last_look || !is_current(file, process));
+}
+
 void ws_probes_end_io(ws_probes *probes, struct ws_tasks *tasks)
 {
-	for (guint i = 0; i < probes->files->len; i++)
+	for (guint i = 0; i < probes->files->len; i++) {
 		look_at_io(probes->files->pdata[i], tasks, true);
+		look_at_mpi(probes->files->pdata[i], tasks, true);
+	}
 }
 
 void ws_probes_drain(ws_probes *probes, struct ws_tasks *tasks, int64_t cutoff)
@@ -229,7 +240,10 @@ void ws_probes_drain(ws_probes *probes, struct ws_tasks *tasks, int64_t cutoff)
 		if (process)
 			ws_probe_file_drain(file, tasks, process, cutoff);
 		look_at_io(file, tasks, false);
+		look_at_mpi(file, tasks, false);
 	}
+	if (tasks->mpi)
+		ws_mpi_read(tasks->mpi);
 	if (tasks->io)
 		ws_io_read(tasks->io);
 
@@ -242,7 +256,8 @@ void ws_probes_drain(ws_probes *probes, struct ws_tasks *tasks, int64_t cutoff)
 			ws_probe_file_drain_reaped(file, tasks, process, cutoff);
 		if (file->io && ws_io_is_done_with(tasks->io, file->io))
 			file->io = NULL;
-		if (file->io || is_current(file, process))
+		bool has_mpi = file->mpi && !ws_mpi_is_done_with(tasks->mpi, file);
+		if (file->io || has_mpi || is_current(file, process))
 			probes->files->pdata[kept++] = file;
 		else
 			release(probes, file);

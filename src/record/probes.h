@@ -9,6 +9,7 @@ struct ws_probes_options {
 	int64_t timer_period; // Of the probes that stand in for perf events; 0 for no samples.
 	int64_t budget;       // Bytes.
 	struct ws_spool_io_settings io;
+	struct ws_spool_mpi_settings mpi;
 };
 
 /** Make the spool's file for the node, without which probes do nothing. */
@@ -18,5 +19,5 @@ void ws_probes_free(ws_probes *probes);
 /** Pass on to @tasks what the probes have written, except from programs that started after @cutoff. */
 void ws_probes_drain(ws_probes *probes, struct ws_tasks *tasks, int64_t cutoff);
 
-/** For the end of the recording: take the I/O that has been written so far as all that there will be. */
+/** For the end of the recording: take the calls that have been written so far as all that there will be. */
 void ws_probes_end_io(ws_probes *probes, struct ws_tasks *tasks);

@@ -8,6 +8,7 @@
 #include "model/names.h"
 #include "record/accounts.h"
 #include "record/io/io.h"
+#include "record/mpi/mpi.h"
 #include "record/opening.h"
 #include "record/pace.h"
 #include "record/roster.h"
@@ -117,6 +118,8 @@ static void read_threads(ws_recorder *recorder, int64_t now)
 	ws_watch_read(tasks);
 	if (tasks->io)
 		ws_io_write(tasks->io, false);
+	if (tasks->mpi)
+		ws_mpi_write(tasks->mpi, false);
 	ws_thinning_adjust(&tasks->thinning, now);
 	recorder->contended = tasks->recent_runqueue > (now - recorder->last_reading) / 10;
 	tasks->recent_runqueue = 0;
@@ -158,6 +161,8 @@ static gboolean flush(ws_recorder *recorder, int64_t now, GError **error)
 	ws_accounts_flush(tasks, now);
 	if (tasks->io)
 		ws_io_write(tasks->io, true);
+	if (tasks->mpi)
+		ws_mpi_write(tasks->mpi, true);
 	add_own_cost(recorder, now);
 	if (tasks->dropped)
 		ws_batch_amount(tasks->batch, tasks->host, WS_METRIC_DROPPED, recorder->flushed, now,
@@ -216,6 +221,11 @@ static gboolean do_what_is_due(ws_recorder *recorder, bool urgent, GError **erro
 	return TRUE;
 }
 
+static bool is_behind(const struct ws_tasks *tasks)
+{
+	return (tasks->io && tasks->io->is_behind) || (tasks->mpi && ws_mpi_is_behind(tasks->mpi));
+}
+
 static void wait_for_work(ws_recorder *recorder)
 {
 	GArray *descriptors = recorder->descriptors;
@@ -226,7 +236,7 @@ static void wait_for_work(ws_recorder *recorder)
 
 	int64_t due = MIN(recorder->observing.due, recorder->node.due);
 	int64_t wait = recorder->flushed ? MAX(0, due - ws_now()) : 100 * WS_NS_PER_MS;
-	if (recorder->tasks.io && recorder->tasks.io->is_behind)
+	if (is_behind(&recorder->tasks))
 		wait = 0;
 	struct timespec timeout = { .tv_sec = wait / WS_NS_PER_S, .tv_nsec = wait % WS_NS_PER_S };
 	ppoll((struct pollfd *)descriptors->data, descriptors->len, &timeout, NULL);
@@ -274,7 +284,7 @@ static gboolean follow(ws_recorder *recorder, GError **error)
 static gboolean catch_up_with_io(ws_recorder *recorder, int64_t now, GError **error)
 {
 	struct ws_tasks *tasks = &recorder->tasks;
-	while (tasks->io && tasks->io->is_behind) {
+	while (is_behind(tasks)) {
 		if (is_batch_large(tasks) && !flush(recorder, now, error))
 			return FALSE;
 		if (ws_journal_size(recorder->journal) > MOST_UNDELIVERED)
@@ -287,15 +297,14 @@ static gboolean catch_up_with_io(ws_recorder *recorder, int64_t now, GError **er
 static gboolean finish_io(ws_recorder *recorder, int64_t end, GError **error)
 {
 	struct ws_tasks *tasks = &recorder->tasks;
-	if (!tasks->io)
-		return TRUE;
 	if (recorder->sources.probes) {
 		ws_probes_end_io(recorder->sources.probes, tasks);
 		drain(recorder);
 	}
 	if (!catch_up_with_io(recorder, end, error))
 		return FALSE;
-	ws_unseen_write(tasks->io->unseen);
+	if (tasks->io)
+		ws_unseen_write(tasks->io->unseen);
 	return TRUE;
 }
 

@@ -17,13 +17,17 @@ enum ws_source {
 	WS_SOURCE_NODE = 1 << 2,
 	WS_SOURCE_IO = 1 << 3, // Needs WS_SOURCE_TIME, which follows the threads.
 	WS_SOURCE_IO_PATHS = 1 << 4,
+	WS_SOURCE_MPI = 1 << 8, // Likewise.
+	WS_SOURCE_MPI_TRACE = 1 << 9,
 };
 
-#define WS_DEFAULT_SOURCES (WS_SOURCE_TIME | WS_SOURCE_SAMPLES | WS_SOURCE_NODE | WS_SOURCE_IO)
+#define WS_DEFAULT_SOURCES                                                                                   \
+	(WS_SOURCE_TIME | WS_SOURCE_SAMPLES | WS_SOURCE_NODE | WS_SOURCE_IO | WS_SOURCE_MPI)
 #define WS_DEFAULT_RATE 199
 #define WS_DEFAULT_NODE_RATE 16000
 #define WS_DEFAULT_IO_EVENTS 20000000
 #define WS_DEFAULT_IO_FILES 200000
+#define WS_DEFAULT_MPI_EVENTS 10000000
 #define WS_DEFAULT_INTERVAL WS_NS_PER_S
 
 enum ws_sampler {
@@ -45,6 +49,7 @@ struct ws_settings {
 	int64_t interval; // Between readings of the node, in nanoseconds.
 	int io_events;    // These two are kept one by one, for each process.
 	int io_files;
+	int mpi_events;         // The calls in one thread's trace.
 	const char *spool_base; // NULL for the default.
 	bool without_probe;
 	bool quiet;

@@ -4,10 +4,12 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "model/mpi.h"
 #include "model/names.h"
 #include "record/coverage.h"
 #include "record/cpus.h"
 #include "record/io/io.h"
+#include "record/mpi/mpi.h"
 #include "record/watch.h"
 
 #define USUAL_BUDGET (INT64_C(256) << 20)
@@ -58,6 +60,8 @@ static void open_probes(struct ws_sources *sources, const char *spool, struct ws
 	};
 	if (tasks->io)
 		options.io = ws_io_for_probes(tasks->io, budget);
+	if (tasks->mpi)
+		options.mpi = ws_mpi_for_probes(tasks->mpi, budget);
 	g_autoptr(GError) error = NULL;
 	sources->probes = ws_probes_new(&options, &error);
 	if (error)
@@ -76,6 +80,8 @@ void ws_sources_open(struct ws_sources *sources, const struct ws_recording *reco
 		ws_batch_missing(tasks->batch, tasks->host, "time", no_time);
 		if (settings->sources & WS_SOURCE_IO)
 			ws_batch_missing(tasks->batch, tasks->host, WS_SOURCE_NAME_IO, no_time);
+		if (settings->sources & WS_SOURCE_MPI)
+			ws_batch_missing(tasks->batch, tasks->host, WS_SOURCE_NAME_MPI, no_time);
 		return;
 	}
 	tasks->accounting = true;
@@ -92,6 +98,8 @@ void ws_sources_open(struct ws_sources *sources, const struct ws_recording *reco
 	}
 	if (settings->sources & WS_SOURCE_IO)
 		tasks->io = ws_io_new(tasks, settings);
+	if (settings->sources & WS_SOURCE_MPI)
+		tasks->mpi = ws_mpi_new(tasks, settings);
 	if (!tasks->no_probe)
 		open_probes(sources, spool, tasks, budget);
 	if (tasks->io && tasks->no_probe)
@@ -182,5 +190,6 @@ void ws_sources_close(struct ws_sources *sources, struct ws_tasks *tasks)
 {
 	g_clear_pointer(&tasks->perf, ws_perf_free);
 	g_clear_pointer(&tasks->io, ws_io_free);
+	g_clear_pointer(&tasks->mpi, ws_mpi_free);
 	g_clear_pointer(&sources->probes, ws_probes_free);
 }

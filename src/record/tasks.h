@@ -95,6 +95,7 @@ struct ws_tasks {
 	ws_node *node;
 	struct ws_perf *perf; // NULL if perf events aren't to be used.
 	struct ws_io *io;     // NULL if I/O isn't traced.
+	struct ws_mpi *mpi;   // NULL if MPI isn't recorded.
 	ws_symbols *symbols;
 	ws_frames *frames;
 	struct ws_profile_sink sink; // Its period is 0 if nothing is sampled.

@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #include "spool/io.h"
+#include "spool/mpi.h"
 
 #define WS_SPOOL_VARIABLE "WHYSLOW_PROBE_SPOOL"
 #define WS_NO_PERF_VARIABLE "WHYSLOW_PROBE_NO_PERF" // If set, the probe samples and says what is mapped.
@@ -35,6 +36,7 @@ struct ws_spool_node {
 	_Atomic int64_t budget; // The bytes that probes may still reserve.
 	_Atomic uint64_t dropped; // Records, threads and processes that found no room.
 	struct ws_spool_io_settings io;
+	struct ws_spool_mpi_settings mpi;
 };
 
 /** The waits that the probe times, because they can be too short for the recorder to see. */
@@ -114,6 +116,7 @@ struct ws_spool_header {
 	_Atomic uint32_t timer_yielded; // The program wanted the sampler's signal for itself.
 	_Atomic uint8_t cell_states[WS_SPOOL_MOST_CELLS];
 	struct ws_spool_io io;
+	struct ws_spool_mpi mpi;
 };
 
 /** Within one epoch the recorder takes records in this order. */

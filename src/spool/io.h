@@ -40,6 +40,12 @@ static inline uint64_t ws_io_hash(const char *path, size_t length)
 	return hash < WS_IO_SPECIAL_FILES ? WS_IO_SPECIAL_FILES : hash;
 }
 
+/** Among an operation's flags, but not stored: it is of the MPI-IO layer. */
+#define WS_IO_OF_MPI (1 << 6)
+
+/** Spills tell the layers apart by adding WS_IO_OPS to an operation of MPI-IO. */
+#define WS_IO_SPILLED_OPS (2 * WS_IO_OPS)
+
 struct ws_io_operation {
 	enum ws_io_op op;
 	int error;
@@ -155,7 +161,7 @@ struct ws_spool_io {
 	_Atomic uint32_t has_spills; // They have memory behind them.
 	_Atomic uint32_t remarks;
 	_Atomic uint64_t sequence;
-	struct ws_io_spilled rest[WS_IO_OPS]; // What found no spill either.
+	struct ws_io_spilled rest[WS_IO_SPILLED_OPS]; // What found no spill either.
 
 	// Bytes that the kernel counts and that are of no file: pipes, sockets, and the probe's own.
 	_Alignas(64) _Atomic int64_t other_bytes[2]; // By WS_IO_READ and WS_IO_WRITE.

@@ -7,6 +7,7 @@
 #include "probe/core/real.h"
 #include "probe/core/spool.h"
 #include "probe/core/sys.h"
+#include "probe/mpi/binding.h"
 
 #define LONGEST_LINE 4300 // A path, and the columns before it.
 
@@ -108,6 +109,7 @@ WS_EXPORT int dlclose(void *handle)
 	if (sampled_since)
 		ws_maps_publish();
 	int result = WS_REAL(dlclose)(handle);
+	ws_mpi_bind_anew();
 	struct ws_spool_header *header = ws_spool_header();
 	if (header)
 		header->epoch++;

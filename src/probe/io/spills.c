@@ -4,7 +4,7 @@
 #include "probe/core/sys.h"
 #include "probe/core/threads.h"
 
-static struct ws_io_spilled *find(struct ws_spool_header *header, int tid, uint64_t file, enum ws_io_op op)
+static struct ws_io_spilled *find(struct ws_spool_header *header, int tid, uint64_t file, unsigned op)
 {
 	if (!header->io.has_spills)
 		header->io.has_spills = ws_spool_reserve(WS_SPOOL_SPILLS_OFFSET,
@@ -30,7 +30,8 @@ WS_SELDOM void ws_spills_add(const struct ws_io_operation *operation)
 {
 	const struct ws_spool_slot *slot = ws_threads_own_slot();
 	int tid = slot ? slot->tid : (int)ws_syscall(SYS_gettid);
-	struct ws_io_spilled *amounts = find(ws_spool_header(), tid, operation->file, operation->op);
+	unsigned op = operation->op + (operation->flags & WS_IO_OF_MPI ? WS_IO_OPS : 0);
+	struct ws_io_spilled *amounts = find(ws_spool_header(), tid, operation->file, op);
 	int64_t ticks = operation->end - operation->start;
 	amounts->ticks += operation->flags & WS_IO_COPY ? ticks / 2 : ticks;
 	if (operation->error)

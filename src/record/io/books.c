@@ -55,10 +55,11 @@ static void free_page(void *data)
 	g_free(page);
 }
 
-void ws_io_books_init(struct ws_io_books *books, ws_batch *batch, int64_t budget)
+void ws_io_books_init(struct ws_io_books *books, ws_batch *batch, enum ws_layer layer, int64_t budget)
 {
 	*books = (struct ws_io_books){
 		.batch = batch,
+		.layer = layer,
 		.events_left = budget,
 		.threads = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
 		.pages = g_hash_table_new_full(ws_pair_hash, ws_pair_equal, free_page, NULL),
@@ -81,8 +82,9 @@ struct ws_io_page *ws_io_books_page(struct ws_io_books *books, ws_id thread, str
 	page->thread = thread;
 	page->resource = key[1];
 	page->file = file;
-	if (file && file->thread == thread)
-		memcpy(page->totals.cursors, file->cursors, sizeof(file->cursors));
+	page->totals.layer = books->layer;
+	if (file && file->marks[books->layer].thread == thread)
+		memcpy(page->totals.cursors, file->marks[books->layer].cursors, sizeof(page->totals.cursors));
 	g_hash_table_add(books->pages, page);
 
 	page->of_thread = g_hash_table_lookup(books->threads, &thread);
@@ -117,6 +119,7 @@ static struct ws_io_tally *dropped_of(struct ws_io_page *page)
 {
 	if (!page->dropped)
 		page->dropped = g_new0(struct ws_io_tally, 1);
+	page->dropped->layer = page->totals.layer;
 	return page->dropped;
 }
 
@@ -141,7 +144,7 @@ void ws_io_books_enter(struct ws_io_books *books, struct ws_io_page *page, enum 
 
 	if (books->events_left-- > 0 || event->duration >= WS_IO_SLOW) {
 		event->thread = page->thread;
-		event->kind = ws_io_op_kind(op);
+		event->kind = ws_io_layer_kind(books->layer, op);
 		event->resource = page->resource;
 		ws_batch_lasting_event(books->batch, event);
 	} else {
@@ -185,15 +188,16 @@ static void write_page(ws_batch *batch, struct ws_io_page *page, bool all)
 	if (!all || !page->file)
 		return;
 	ws_io_tally_write(&page->totals, batch, page->thread, page->resource, false);
-	page->file->thread = page->thread;
-	memcpy(page->file->cursors, page->totals.cursors, sizeof(page->file->cursors));
+	struct ws_io_mark *mark = &page->file->marks[page->totals.layer];
+	mark->thread = page->thread;
+	memcpy(mark->cursors, page->totals.cursors, sizeof(mark->cursors));
 }
 
 void ws_io_books_write(struct ws_io_books *books, bool all)
 {
 	GHashTableIter items;
 	g_hash_table_iter_init(&items, books->threads);
-	for (void *thread; g_hash_table_iter_next(&items, &thread, NULL);)
+	for (void *thread; books->layer == WS_LAYER_POSIX && g_hash_table_iter_next(&items, &thread, NULL);)
 		write_thread(books->batch, thread);
 	g_hash_table_iter_init(&items, books->pages);
 	for (void *page; g_hash_table_iter_next(&items, &page, NULL);)

@@ -7,6 +7,7 @@
 
 struct ws_io_books {
 	ws_batch *batch;
+	enum ws_layer layer; // Only that of POSIX has results of threads alone.
 	int64_t events_left;
 	int64_t moved[2];    // All the bytes read and written.
 	GHashTable *threads; // Of what has not been written to the batch yet.
@@ -16,7 +17,7 @@ struct ws_io_books {
 /** Where one thread's operations on one file go. Valid until the books are next written. */
 struct ws_io_page;
 
-void ws_io_books_init(struct ws_io_books *books, ws_batch *batch, int64_t budget);
+void ws_io_books_init(struct ws_io_books *books, ws_batch *batch, enum ws_layer layer, int64_t budget);
 void ws_io_books_clear(struct ws_io_books *books);
 
 /** @file is NULL for operations on none. */

@@ -36,7 +36,7 @@ static void read_both(struct ws_io_clock *clock)
 	}
 }
 
-static void advance(struct ws_io_clock *clock)
+void ws_io_clock_advance(struct ws_io_clock *clock)
 {
 	struct ws_io_clock before = *clock;
 	read_both(clock);
@@ -53,11 +53,11 @@ void ws_io_clock_start(struct ws_io_clock *clock)
 	read_both(clock);
 	while (ws_now() - clock->time < FIRST_SPAN)
 		continue;
-	advance(clock);
+	ws_io_clock_advance(clock);
 }
 
 void ws_io_clock_update(struct ws_io_clock *clock)
 {
 	if (clock->uses_counter && ws_now() - clock->time >= SHORTEST_SPAN)
-		advance(clock);
+		ws_io_clock_advance(clock);
 }

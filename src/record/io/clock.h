@@ -17,6 +17,9 @@ void ws_io_clock_start(struct ws_io_clock *clock);
 /** Call before converting the ticks that have passed since the last call. */
 void ws_io_clock_update(struct ws_io_clock *clock);
 
+/** Move it on to now, however little time has passed. Only for one that uses the counter. */
+void ws_io_clock_advance(struct ws_io_clock *clock);
+
 static inline int64_t ws_io_clock_length(const struct ws_io_clock *clock, int64_t ticks)
 {
 	return (int64_t)((double)ticks * clock->scale);

@@ -86,6 +86,14 @@ static inline int64_t thread_time(struct ws_io_bookmark *bookmark, const struct 
 	return time;
 }
 
+static void enter_of_mpi(const struct reading *reading, struct ws_io_file *file, enum ws_io_op op,
+                         struct ws_event *event)
+{
+	struct ws_io_books *books = reading->decoder->mpi_books;
+	event->arguments[WS_IO_FLAGS] &= ~WS_IO_OF_MPI;
+	ws_io_books_enter(books, ws_io_books_page(books, reading->thread, file), op, event, 0);
+}
+
 static inline void enter(struct reading *reading, enum ws_io_op op, int64_t start, int64_t end)
 {
 	struct ws_io_bookmark *bookmark = reading->bookmark;
@@ -104,7 +112,11 @@ static inline void enter(struct reading *reading, enum ws_io_op op, int64_t star
 		event.arguments[WS_IO_FLAGS] |= WS_IO_MISALIGNED;
 	if (op == WS_IO_RENAME && recent->file == WS_IO_TYPED_FILE && bookmark->typed[1])
 		event.arguments[WS_IO_OFFSET] = (int64_t)bookmark->typed[1]->id;
-	ws_io_books_enter(reading->decoder->books, place->page, op, &event, thread_time(bookmark, &event));
+	if (recent->flags & WS_IO_OF_MPI)
+		enter_of_mpi(reading, place->file, op, &event);
+	else
+		ws_io_books_enter(reading->decoder->books, place->page, op, &event,
+		                  thread_time(bookmark, &event));
 }
 
 static inline bool take_operation(struct reading *reading)

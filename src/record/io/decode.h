@@ -17,6 +17,7 @@ struct ws_io_decoder {
 	const struct ws_io_clock *clock;
 	struct ws_io_files *files;
 	struct ws_io_books *books;
+	struct ws_io_books *mpi_books;
 	bool is_impatient; // A name that is still missing is never going to come.
 };
 

@@ -12,8 +12,10 @@ struct ws_io_file {
 	bool is_others;      // It stands for all that are past the budget or have no name.
 
 	// Where the latest thread whose tally was written out had got to.
-	ws_id thread;
-	struct ws_io_cursor cursors[2];
+	struct ws_io_mark {
+		ws_id thread;
+		struct ws_io_cursor cursors[2];
+	} marks[WS_LAYERS];
 };
 
 struct ws_io_files {

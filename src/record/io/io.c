@@ -91,7 +91,9 @@ struct ws_io_stream *ws_io_add(ws_io *io, struct ws_io_input input, const struct
 		},
 	};
 	ws_io_files_init(&program->stream.files);
-	ws_io_books_init(&program->stream.books, io->tasks->batch, io->settings->io_events);
+	ws_io_books_init(&program->stream.books, io->tasks->batch, WS_LAYER_POSIX, io->settings->io_events);
+	ws_io_books_init(&program->stream.mpi_books, io->tasks->batch, WS_LAYER_MPIIO,
+	                 io->settings->io_events);
 	ws_io_stream_init(&program->stream, process);
 	g_ptr_array_add(io->programs, program);
 	return &program->stream;
@@ -130,6 +132,7 @@ bool ws_io_is_done_with(ws_io *io, struct ws_io_stream *stream)
 		return false;
 	ws_io_stream_close(stream);
 	ws_io_books_write(&stream->books, true);
+	ws_io_books_write(&stream->mpi_books, true);
 	take_remarks(io, program);
 	g_ptr_array_remove(io->programs, program);
 	free_program(program);
@@ -138,8 +141,11 @@ bool ws_io_is_done_with(ws_io *io, struct ws_io_stream *stream)
 
 void ws_io_write(ws_io *io, bool all)
 {
-	for (guint i = 0; i < io->programs->len; i++)
-		ws_io_books_write(&((struct program *)io->programs->pdata[i])->stream.books, all);
+	for (guint i = 0; i < io->programs->len; i++) {
+		struct program *program = io->programs->pdata[i];
+		ws_io_books_write(&program->stream.books, all);
+		ws_io_books_write(&program->stream.mpi_books, all);
+	}
 	ws_io_stacks_write(io->stacks);
 	ws_links_refresh(io->links);
 }

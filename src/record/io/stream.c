@@ -22,6 +22,7 @@ void ws_io_stream_clear(struct ws_io_stream *stream)
 {
 	ws_chunk_map_clear(&stream->chunks);
 	ws_io_books_clear(&stream->books);
+	ws_io_books_clear(&stream->mpi_books);
 	ws_io_files_clear(&stream->files);
 	g_array_unref(stream->cursors);
 	g_ptr_array_unref(stream->queue);
@@ -146,7 +147,7 @@ static size_t read_chunks(struct ws_io_stream *stream, const struct ws_io_decode
 }
 
 // Which thread it was is not known without a @thread, so none is charged the time.
-static void take_spilled(struct ws_io_stream *stream, struct ws_io_spilled *spilled, enum ws_io_op op,
+static void take_spilled(struct ws_io_stream *stream, struct ws_io_spilled *spilled, unsigned op,
                          struct ws_io_file *file, ws_id thread)
 {
 	int64_t now = stream->has_ended ? stream->alive_until : ws_now();
@@ -158,9 +159,10 @@ static void take_spilled(struct ws_io_stream *stream, struct ws_io_spilled *spil
 		.start = MIN(stream->spills_taken, now),
 		.end = now,
 	};
+	struct ws_io_books *books = op < WS_IO_OPS ? &stream->books : &stream->mpi_books;
 	struct ws_io_page *page =
-	        ws_io_books_page(&stream->books, thread == WS_RUN ? stream->first_thread : thread, file);
-	ws_io_books_enter_sum(&stream->books, page, op, &sum, thread == WS_RUN ? 0 : sum.time);
+	        ws_io_books_page(books, thread == WS_RUN ? stream->first_thread : thread, file);
+	ws_io_books_enter_sum(books, page, op % WS_IO_OPS, &sum, thread == WS_RUN ? 0 : sum.time);
 }
 
 static void take_spills(struct ws_io_stream *stream)
@@ -169,7 +171,7 @@ static void take_spills(struct ws_io_stream *stream)
 	for (size_t i = 0; io->has_spills && i < WS_IO_SPILLS; i++) {
 		struct ws_io_spill *spill = &ws_spool_spills(stream->header)[i];
 		uint32_t op = spill->op;
-		if (spill->state != WS_CHUNK_OPEN || op >= WS_IO_OPS || spill->amounts.calls == 0)
+		if (spill->state != WS_CHUNK_OPEN || op >= WS_IO_SPILLED_OPS || spill->amounts.calls == 0)
 			continue;
 		bool has_file = spill->file != WS_IO_NO_FILE;
 		struct ws_io_file *file = has_file ? ws_io_files_find(&stream->files, spill->file) : NULL;
@@ -180,7 +182,7 @@ static void take_spills(struct ws_io_stream *stream)
 		        has_file && !file ? ws_io_files_others(&stream->files) : file,
 		        GPOINTER_TO_SIZE(g_hash_table_lookup(stream->spill_threads, GSIZE_TO_POINTER(i))));
 	}
-	for (enum ws_io_op op = 0; op < WS_IO_OPS; op++) {
+	for (unsigned op = 0; op < WS_IO_SPILLED_OPS; op++) {
 		if (io->rest[op].calls)
 			take_spilled(stream, &io->rest[op], op, ws_io_files_others(&stream->files), WS_RUN);
 	}
@@ -191,7 +193,8 @@ size_t ws_io_stream_read(struct ws_io_stream *stream, size_t most)
 {
 	struct ws_io_decoder decoder = { .clock = stream->clock,
 		                         .files = &stream->files,
-		                         .books = &stream->books };
+		                         .books = &stream->books,
+		                         .mpi_books = &stream->mpi_books };
 	size_t count = 0;
 	for (bool is_stuck = true; is_stuck && count < most;) {
 		size_t more = read_chunks(stream, &decoder, most - count, &is_stuck);

@@ -12,6 +12,7 @@ struct ws_io_stream {
 	const struct ws_io_clock *clock;
 	struct ws_io_files files;
 	struct ws_io_books books;
+	struct ws_io_books mpi_books;
 
 	ws_id first_thread;
 	int64_t alive_until;

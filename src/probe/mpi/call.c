@@ -1,0 +1,218 @@
+#include "probe/mpi/call.h"
+
+#include <errno.h>
+
+#include "probe/core/stack.h"
+#include "probe/mpi/notes.h"
+#include "probe/mpi/paths.h"
+#include "probe/mpi/shapes.h"
+#include "probe/mpi/trace.h"
+
+// What a call gives if no library defines it: MPI_ERR_OTHER in one family, and an error in all.
+#define NO_LIBRARY_ERROR 16
+
+static void add_ticks(_Atomic int64_t *total, int64_t ticks)
+{
+	atomic_store_explicit(total, atomic_load_explicit(total, memory_order_relaxed) + ticks,
+	                      memory_order_release);
+}
+
+// In pairs, as the stack is aligned, so that nothing beyond the caller's own words is read.
+static uintptr_t pass_on(ws_mpi_function real, const uintptr_t *words, unsigned count)
+{
+	const uintptr_t *more = words + WS_MPI_RETURN_WORD + 1;
+#define REGISTERS words[0], words[1], words[2], words[3], words[4], words[5]
+	if (count <= 6)
+		return real(REGISTERS);
+	if (count <= 8)
+		return real(REGISTERS, more[0], more[1]);
+	if (count <= 10)
+		return real(REGISTERS, more[0], more[1], more[2], more[3]);
+	if (count <= 12)
+		return real(REGISTERS, more[0], more[1], more[2], more[3], more[4], more[5]);
+	return real(REGISTERS, more[0], more[1], more[2], more[3], more[4], more[5], more[6], more[7]);
+}
+
+static WS_SELDOM void pass_on_from_fortran(struct ws_mpi_call *call)
+{
+	uintptr_t *error = &call->words[ws_mpi_word_of(call->signature->fortran_error)];
+	if (!*error) // It is optional with mpi_f08.
+		*error = (uintptr_t)&call->error;
+	const int *answer = (const int *)*error;
+	call->error = 0;
+	call->result = pass_on(call->real, call->words, call->signature->fortran_arguments);
+	call->error = *answer;
+}
+
+bool ws_mpi_make(struct ws_mpi_call *call)
+{
+	struct ws_mpi_thread_entry *entry = call->thread->entry;
+	_Atomic int64_t *total = &entry->ticks[call->signature->account];
+	entry->site = call->site->number;
+	call->start = ws_mpi_now();
+	entry->start = call->start;
+	add_ticks(total, -call->start);
+
+	if (ws_mpi_is_fortran(call)) {
+		pass_on_from_fortran(call);
+	} else {
+		call->result = pass_on(call->real, call->words, call->signature->arguments);
+		call->error = (int)call->result;
+	}
+
+	int64_t now = ws_mpi_now();
+	call->end = now > call->start ? now : call->start;
+	// It may have forked in a callback, or have been given up for abandoned.
+	if (!*ws_mpi.is_own || call->thread->holder != &call->words[WS_MPI_RETURN_WORD]) {
+		call->is_traced = false;
+		call->is_void = true;
+		return false;
+	}
+	add_ticks(total, call->end);
+	call->site->sums[WS_MPI_SITE_CALLS]++;
+	call->site->sums[WS_MPI_SITE_TICKS] += call->end - call->start;
+	if (call->is_traced)
+		ws_mpi_trace_call(call);
+	return call->error == 0;
+}
+
+// As ws_io_size_class().
+static unsigned size_class(int64_t bytes)
+{
+	if (bytes <= 1)
+		return (unsigned)bytes;
+	unsigned class = 65 - __builtin_clzll(bytes - 1);
+	return class < WS_MPI_SIZE_CLASSES ? class : WS_MPI_SIZE_CLASSES - 1;
+}
+
+void ws_mpi_count_message(struct ws_mpi_site_entry *site, int64_t sent, int64_t received)
+{
+	if (!site || (sent < 0 && received < 0))
+		return;
+	site->sums[WS_MPI_SITE_SENT] += sent > 0 ? sent : 0;
+	site->sums[WS_MPI_SITE_RECEIVED] += received > 0 ? received : 0;
+	site->sizes[size_class(sent < 0 ? received : sent)]++;
+}
+
+struct ws_mpi_site_entry *ws_mpi_site_of(const struct ws_mpi_call *call, struct ws_mpi_place place)
+{
+	struct ws_mpi_site_entry *site = ws_mpi_binding_slot(call->thread, place)->site;
+	struct ws_mpi_binding spare;
+	return site ? site : ws_mpi_bind(place, &spare)->site;
+}
+
+static void mark(const struct ws_mpi_call *call, enum ws_mpi_milestone milestone)
+{
+	ws_mpi.figures->milestones[milestone].start = call->start;
+	ws_mpi.figures->milestones[milestone].end = call->end;
+}
+
+static void initialise(struct ws_mpi_call *call)
+{
+	if (!ws_mpi_make(call))
+		return;
+	mark(call, WS_MPI_INIT);
+	int saved_errno = errno;
+	ws_mpi_library_begin();
+	errno = saved_errno;
+}
+
+static void finalise(struct ws_mpi_call *call)
+{
+	if (!ws_mpi_make(call))
+		return;
+	mark(call, WS_MPI_FINALIZE);
+	ws_mpi_library_end();
+}
+
+static void make_plainly(struct ws_mpi_call *call)
+{
+	ws_mpi_make(call);
+}
+
+static void (*const shapes[])(struct ws_mpi_call *call) = {
+	[WS_SHAPE_PLAIN] = make_plainly,
+	[WS_SHAPE_INIT] = initialise,
+	[WS_SHAPE_FINALIZE] = finalise,
+	[WS_SHAPE_TRANSFER] = ws_mpi_transfer,
+	[WS_SHAPE_PROBE] = ws_mpi_probe,
+	[WS_SHAPE_START] = ws_mpi_start,
+	[WS_SHAPE_COMPLETE] = ws_mpi_complete,
+	[WS_SHAPE_CANCEL] = ws_mpi_cancel,
+	[WS_SHAPE_FREE_REQUEST] = ws_mpi_free_request,
+	[WS_SHAPE_BARRIER... WS_SHAPE_SWAP_NEAR] = ws_mpi_collective,
+	[WS_SHAPE_CREATE... WS_SHAPE_DUPLICATE] = ws_mpi_create,
+	[WS_SHAPE_FREE] = ws_mpi_free,
+	[WS_SHAPE_ACCESS] = ws_mpi_access,
+	[WS_SHAPE_OPEN] = ws_mpi_open,
+	[WS_SHAPE_CLOSE] = ws_mpi_close,
+	[WS_SHAPE_DELETE] = ws_mpi_delete,
+	[WS_SHAPE_SYNC... WS_SHAPE_SEEK] = ws_mpi_use_file,
+	[WS_SHAPE_READ... WS_SHAPE_WRITE] = ws_mpi_move_data,
+	[WS_SHAPE_END_SPLIT] = ws_mpi_end_split,
+};
+
+// An error handler may throw or jump out of a call. A call that is truly inside it is further down the stack,
+// and finds its return address still there.
+static WS_SELDOM bool takes_over(struct ws_mpi_thread *thread, const uintptr_t *top)
+{
+	if (!ws_stack_holds((uintptr_t)top) || !ws_stack_holds((uintptr_t)thread->holder) ||
+	    (top < thread->holder && *thread->holder == thread->caller))
+		return false;
+	for (int account = 0; account < WS_MPI_ACCOUNTS; account++) {
+		// When it ended is unknown, so it counts for no time.
+		if (thread->entry->ticks[account] < 0)
+			add_ticks(&thread->entry->ticks[account], thread->entry->start);
+	}
+	ws_mpi_note_unseen("", "an exception or a jump left a call, which is not counted");
+	return true;
+}
+
+static void begin_tracing(struct ws_mpi_call *call, struct ws_mpi_binding *binding)
+{
+	call->thread->entry->path = WS_MPI_NO_PATH;
+	if (atomic_load_explicit(&ws_mpi.figures->cut, memory_order_relaxed))
+		return;
+	if (call->thread->traced_calls++ >= ws_mpi.settings.most_calls) {
+		ws_mpi_cut_trace(WS_MPI_CUT_BUDGET);
+		return;
+	}
+	call->path = ws_mpi_path_of(call->thread, binding, call->thread->holder);
+	call->thread->entry->path = call->path;
+	call->is_traced = call->path != WS_MPI_NO_PATH;
+	if (!call->is_traced)
+		ws_mpi_cut_trace(WS_MPI_CUT_NO_ROOM);
+}
+
+WS_HOT struct ws_mpi_outcome ws_mpi_enter(uintptr_t *words, uint32_t stub)
+{
+	const uintptr_t *top = &words[WS_MPI_RETURN_WORD];
+	struct ws_mpi_place place = { *top, stub };
+	struct ws_mpi_binding spare;
+	struct ws_mpi_binding *binding = ws_mpi_binding_of(place, &spare);
+	struct ws_mpi_thread *thread = ws_mpi_own_thread;
+	if (!binding->is_recorded || !*ws_mpi.is_own || (thread->holder && !takes_over(thread, top)))
+		return (struct ws_mpi_outcome){ NO_LIBRARY_ERROR, binding->real };
+
+	thread->caller = place.caller;
+	thread->holder = top;
+	atomic_signal_fence(memory_order_seq_cst);
+	struct ws_mpi_call call = {
+		.words = words,
+		.signature = binding->signature,
+		.thread = thread,
+		.site = binding->site,
+		.real = binding->real,
+		.place = place,
+		.form = stub % WS_MPI_FORMS,
+	};
+	if (ws_mpi.settings.with_trace)
+		begin_tracing(&call, binding);
+	shapes[call.signature->shape](&call);
+	if (call.is_traced)
+		ws_mpi_pen_commit(&thread->trace);
+	atomic_signal_fence(memory_order_seq_cst);
+	if (!call.is_void)
+		thread->holder = NULL;
+	return (struct ws_mpi_outcome){ call.result, NULL };
+}

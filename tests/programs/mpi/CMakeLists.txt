@@ -1,0 +1,34 @@
+# Each MPI program is built for both families, as NAME.openmpi and NAME.mpich.
+pkg_check_modules(TEST_openmpi REQUIRED IMPORTED_TARGET ompi-c)
+pkg_check_modules(TEST_mpich REQUIRED IMPORTED_TARGET mpich)
+
+# By MPI's own compiler, which knows where its modules are.
+function(ws_fortran_tour name family)
+  set(program ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name}.${family})
+  add_custom_command(OUTPUT ${program} DEPENDS tour.F90 COMMAND mpif90.${family} -O2 -g -w -fallow-argument-mismatch
+                     ${ARGN} ${CMAKE_CURRENT_SOURCE_DIR}/tour.F90 -o ${program})
+  add_custom_target(${name}-${family} ALL DEPENDS ${program})
+endfunction()
+
+foreach(family openmpi mpich)
+  ws_program(mpi_tour.${family} tour.c)
+  # GCC takes MPICH's MPI_STATUSES_IGNORE for an array of no length.
+  ws_program(mpi_cases.${family} "cases.c;messages.c;groups.c" -Wno-stringop-overflow)
+  add_library(mpi_tool.${family} MODULE tool.c)
+  add_library(mpi_plugin.${family} MODULE plugin.c)
+  foreach(name mpi_tour mpi_cases mpi_tool mpi_plugin)
+    target_link_libraries(${name}.${family} PRIVATE PkgConfig::TEST_${family})
+  endforeach()
+  ws_fortran_tour(mpi_tour_mpif ${family})
+  ws_fortran_tour(mpi_tour_module ${family} -DMODULE)
+  ws_fortran_tour(mpi_tour_f08 ${family} -DF08)
+endforeach()
+configure_file(tour.py ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/mpi_tour.py COPYONLY)
+
+add_library(mpi_stand_in MODULE stand_in.c)
+add_library(mpi_unknown MODULE stand_in.c)
+target_compile_definitions(mpi_unknown PRIVATE PROFILED)
+add_library(mpi_asker MODULE asker.c)
+target_link_options(mpi_asker PRIVATE -Wl,-z,relro,-z,now)
+ws_program(mpi_host host.c)
+ws_program(mpi_asking_host "host.c;asker.c")
