@@ -15,6 +15,7 @@
 #define SECONDS 1000
 #define TRANSFER (INT64_C(4) << 20)
 #define START 1700000000
+#define SLOWNESS 16
 #define TRIES 3
 
 #define LEAST_LINES_A_SECOND 1e6
@@ -39,11 +40,15 @@ static FILE *create(const char *path)
 	return file;
 }
 
-/** Each operation has a slot of time of its own, and takes a random part of it. */
-static void time_operation(GRand *random, int number, double *start, double *duration)
+/** An operation takes a random part of its slot of time. Rank 0 is slow, and the others wait for it to write.
+ */
+static void time_operation(GRand *random, int rank, int number, int scale, double *start, double *duration)
 {
-	const double slot = (double)SECONDS / (2 * WRITES);
-	*start = (number + g_rand_double_range(random, 0, 0.05)) * slot;
+	const double slow_slot = (double)SECONDS / (2 * WRITES);
+	double slot = rank == 0 ? slow_slot : slow_slot / SLOWNESS;
+	int writes = WRITES * scale;
+	double phase = number < writes ? 0 : writes * slow_slot;
+	*start = phase + (number % writes + g_rand_double_range(random, 0, 0.05)) * slot;
 	*duration = g_rand_double_range(random, 0.7, 0.9) * slot;
 }
 
@@ -64,7 +69,7 @@ static void write_dxt(int scale)
 		for (int i = 0; i < 2 * writes; i++) {
 			double start;
 			double duration;
-			time_operation(random, i, &start, &duration);
+			time_operation(random, rank, i, scale, &start, &duration);
 			fprintf(file,
 			        "%8s%8d%7s%9d%16" G_GINT64_FORMAT "%16" G_GINT64_FORMAT
 			        "%12.4f%12.4f   [%d]   N/A\n",
@@ -92,7 +97,7 @@ static void write_connector(int scale)
 		for (int rank = 0; rank < RANKS; rank++) {
 			double start;
 			double duration;
-			time_operation(random, i, &start, &duration);
+			time_operation(random, rank, i, scale, &start, &duration);
 			int64_t offset = i % writes * TRANSFER;
 			fprintf(file,
 			        "1000,N/A,1,%d,n1,N/A,9223372036854775807,POSIX,MOD,%" G_GINT64_FORMAT

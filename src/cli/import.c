@@ -1,5 +1,6 @@
 #include "import/import.h"
 
+#include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -14,6 +15,7 @@
 #define QUIET_TIME WS_NS_PER_S
 #define TERMINAL_PERIOD (WS_NS_PER_S / 5)
 #define LOG_PERIOD (5 * WS_NS_PER_S)
+#define KEPT_MEMORY (16 << 20)
 #define CLEAR_LINE "\r\033[K"
 
 struct display {
@@ -87,6 +89,10 @@ static int import(struct ws_import_request *request, enum ws_format format)
 	if (!folder)
 		return ws_cli_fail(error);
 	remove_if_interrupted(folder);
+
+	// Buffers of a few MB come and go all the time, and fresh pages cost more than the work done in them.
+	mallopt(M_MMAP_THRESHOLD, KEPT_MEMORY);
+	mallopt(M_TRIM_THRESHOLD, KEPT_MEMORY);
 	struct display display = { .is_terminal = isatty(STDERR_FILENO), .next_time = ws_now() + QUIET_TIME };
 	request->folder = folder;
 	request->progress = (struct ws_progress){ show_progress, &display };

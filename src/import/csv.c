@@ -29,45 +29,55 @@ void ws_csv_free(ws_csv *csv)
 	g_free(csv);
 }
 
-static inline bool is_padding(char character)
+static void make_room(ws_csv *csv, int size)
 {
-	return character == ' ' || character == '\t';
+	if (size <= csv->capacity)
+		return;
+	csv->capacity = 2 * size;
+	csv->fields = g_renew(const char *, csv->fields, csv->capacity);
 }
 
-static inline void add_field(ws_csv *csv, char *start, char *end)
+/** The high bit of each of the eight bytes at @text that is @character. */
+static inline uint64_t find_in_word(const char *text, char character)
 {
-	while (start < end && is_padding(*start))
-		start++;
-	while (end > start && is_padding(end[-1]))
-		end--;
-	*end = '\0';
-	if (csv->size == csv->capacity) {
-		csv->capacity = 2 * csv->capacity + 32;
-		csv->fields = g_renew(const char *, csv->fields, csv->capacity);
-	}
-	csv->fields[csv->size++] = start;
+	const uint64_t ones = UINT64_C(0x0101010101010101);
+	const uint64_t low_bits = 0x7f * ones;
+	uint64_t word;
+	memcpy(&word, text, sizeof(word));
+	uint64_t difference = GUINT64_FROM_LE(word) ^ (unsigned char)character * ones;
+	return ~(((difference & low_bits) + low_bits) | difference | low_bits);
 }
 
-/** Traces have no quotes, and this is several times quicker than libcsv. */
-static void split_plain(ws_csv *csv, char *line)
+/** Traces have no quotes, and this is many times quicker than libcsv. */
+static void split_plain(ws_csv *csv, char *line, size_t length)
 {
+	make_room(csv, (int)length + 1);
+	const char **fields = csv->fields;
 	const char separator = csv->separator;
-	char *start = line;
-	char *next = line;
-	for (; *next; next++) {
-		if (*next == separator) {
-			add_field(csv, start, next);
-			start = next + 1;
+	*fields++ = line;
+	size_t next = 0;
+	for (; next + sizeof(uint64_t) <= length; next += sizeof(uint64_t)) {
+		for (uint64_t found = find_in_word(line + next, separator); found; found &= found - 1) {
+			char *end = line + next + __builtin_ctzll(found) / CHAR_BIT;
+			*end = '\0';
+			*fields++ = end + 1;
 		}
 	}
-	add_field(csv, start, next);
+	for (; next < length; next++) {
+		if (line[next] == separator) {
+			line[next] = '\0';
+			*fields++ = line + next + 1;
+		}
+	}
+	csv->size = (int)(fields - csv->fields);
 }
 
 static void take_field(void *text, size_t size, void *data)
 {
 	ws_csv *csv = data;
 	char *copy = g_string_chunk_insert_len(csv->unquoted, size ? text : "", (gssize)size);
-	add_field(csv, copy, copy + size);
+	make_room(csv, csv->size + 1);
+	csv->fields[csv->size++] = g_strstrip(copy);
 }
 
 static void end_row(G_GNUC_UNUSED int character, void *data)
@@ -104,9 +114,13 @@ static bool split_quoted(ws_csv *csv, const char *line, bool may_go_on)
 static bool split(ws_csv *csv, char *line, bool may_go_on)
 {
 	csv->size = 0;
-	if (strchr(line, '"'))
+	size_t length = strlen(line);
+	if (memchr(line, '"', length))
 		return split_quoted(csv, line, may_go_on);
-	split_plain(csv, line);
+	bool is_padded = memchr(line, ' ', length) || (csv->separator != '\t' && memchr(line, '\t', length));
+	split_plain(csv, line, length);
+	for (int i = 0; is_padded && i < csv->size; i++)
+		csv->fields[i] = g_strstrip((char *)csv->fields[i]);
 	return true;
 }
 
@@ -252,8 +266,8 @@ gboolean ws_csv_time(const ws_csv *csv, int column, int64_t *time, GError **erro
 {
 	char buffer[LONGEST_NUMBER];
 	const char *text = number_text(csv, column, buffer);
-	const char *exponent = strpbrk(text, "eE");
-	bool is_rounded = exponent && exponent - text < (ptrdiff_t)strlen("1.234567890");
+	bool has_exponent = text[0] && text[1] == '.';
+	bool is_rounded = has_exponent && strcspn(text, "eE") < strlen("1.234567890");
 	return (ws_parse_seconds(text, time) && *time > 0 && !is_rounded) ||
 	       refuse(csv, column, "a time in seconds since 1970, with all its digits", error);
 }

@@ -18,6 +18,7 @@ struct place {
 	const int64_t *bytes_read;
 	int wrappings;
 	bool is_named;
+	bool is_regular;
 };
 
 static gboolean take_input(ws_input *input, void *data, GError **error);
@@ -35,10 +36,13 @@ static gboolean take_known(const struct place *place, ws_input *input, const str
                            GError **error)
 {
 	const struct ws_gathering *gathering = place->gathering;
-	g_autoptr(ws_source_file) file = ws_source_file_copy(input, importer, gathering->folder, error);
+	bool is_plain = place->is_regular && place->wrappings == 0;
+	g_autoptr(ws_source_file) file =
+	        is_plain ? ws_source_file_note(input, importer, error)
+	                 : ws_source_file_copy(input, importer, gathering->folder, error);
 	if (!file || !ws_source_file_survey(file, gathering->progress, error))
 		return FALSE;
-	file->is_named = place->is_named;
+
 	if (file->clues->len == 0)
 		return skip(gathering, false, file->name,
 		            file->was_cut ? "it is cut short before its data" : "it has no data", error);
@@ -107,7 +111,10 @@ static gboolean take_file(const struct ws_gathering *gathering, const char *path
 		                  .size = S_ISREG(status->st_mode) ? status->st_size : 0,
 		                  .count = &bytes_read };
 	g_autoptr(ws_input) input = ws_input_new(path, ws_stream_watch(ws_stream_of_fd(fd), &watch));
-	struct place place = { .gathering = gathering, .bytes_read = &bytes_read, .is_named = is_named };
+	struct place place = { .gathering = gathering,
+		               .bytes_read = &bytes_read,
+		               .is_named = is_named,
+		               .is_regular = S_ISREG(status->st_mode) };
 	return take_input(input, &place, error);
 }
 

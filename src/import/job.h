@@ -14,7 +14,8 @@
 
 /** Where a job's rows go. */
 struct ws_import_sink {
-	gboolean (*write)(const ws_batch *batch, void *data, GError **error);
+	/** It may exchange the batch's rows for others, which are then dropped. */
+	gboolean (*write)(ws_batch *batch, void *data, GError **error);
 	void *data;
 };
 

@@ -182,8 +182,7 @@ static bool prefer(GPtrArray *groups, const struct ws_piece *piece,
 	return kept;
 }
 
-static gboolean discard(G_GNUC_UNUSED const ws_batch *batch, G_GNUC_UNUSED void *data,
-                        G_GNUC_UNUSED GError **error)
+static gboolean discard(G_GNUC_UNUSED ws_batch *batch, G_GNUC_UNUSED void *data, G_GNUC_UNUSED GError **error)
 {
 	return TRUE;
 }

@@ -61,6 +61,7 @@ static size_t open_length(size_t before, const char *bytes, size_t size)
 	return end ? (size_t)(bytes + size - end) : before + size;
 }
 
+/** Without a @draft, it is only measured and hashed. */
 static gboolean copy_content(ws_input *input, ws_source_file *file, ws_draft *draft, GError **error)
 {
 	g_autoptr(ZSTD_CCtx) compressor = ZSTD_createCCtx();
@@ -79,7 +80,7 @@ static gboolean copy_content(ws_input *input, ws_source_file *file, ws_draft *dr
 		line_length = open_length(line_length, bytes, size);
 		XXH3_128bits_update(hash, bytes, size);
 		file->size += (int64_t)size;
-		if (!compress_into(draft, compressor, bytes, size, error))
+		if (draft && !compress_into(draft, compressor, bytes, size, error))
 			return FALSE;
 	} while (size > 0);
 
@@ -91,13 +92,41 @@ static gboolean copy_content(ws_input *input, ws_source_file *file, ws_draft *dr
 	return is_whole;
 }
 
-ws_source_file *ws_source_file_copy(ws_input *input, const struct ws_importer *importer, const char *folder,
-                                    GError **error)
+static ws_source_file *new_file(const ws_input *input, const struct ws_importer *importer)
 {
-	g_autoptr(ws_source_file) file = g_new0(ws_source_file, 1);
+	ws_source_file *file = g_new0(ws_source_file, 1);
 	file->name = g_strdup(ws_input_name(input));
 	file->path = g_canonicalize_filename(file->name, NULL);
 	file->importer = importer;
+	return file;
+}
+
+ws_source_file *ws_source_file_note(ws_input *input, const struct ws_importer *importer, GError **error)
+{
+	g_autoptr(ws_source_file) file = new_file(input, importer);
+	file->is_plain = true;
+	return copy_content(input, file, NULL, error) ? g_steal_pointer(&file) : NULL;
+}
+
+gboolean ws_source_file_complete(ws_source_file *file, const char *folder, GError **error)
+{
+	if (file->copy)
+		return TRUE;
+	g_autoptr(ws_input) input = ws_source_file_open(file, NULL, NULL, error);
+	g_autoptr(ws_source_file) copied =
+	        input ? ws_source_file_copy(input, file->importer, folder, error) : NULL;
+	if (!copied)
+		return FALSE;
+	if (!g_str_equal(copied->hash, file->hash))
+		return ws_fail(error, WS_ERROR_FAILED, "%s changed while it was being imported", file->name);
+	file->copy = g_steal_pointer(&copied->copy);
+	return TRUE;
+}
+
+ws_source_file *ws_source_file_copy(ws_input *input, const struct ws_importer *importer, const char *folder,
+                                    GError **error)
+{
+	g_autoptr(ws_source_file) file = new_file(input, importer);
 	g_autofree char *unnamed = g_build_filename(folder, "copy", NULL);
 	g_auto(ws_draft) draft = { 0 };
 	if (!ws_draft_begin(&draft, unnamed, error) || !copy_content(input, file, &draft, error))
@@ -127,23 +156,30 @@ static void close_copy(ws_stream *stream)
 	ws_input_free(copy->packed);
 }
 
-ws_input *ws_source_file_open(const ws_source_file *file, const struct ws_progress *progress,
-                              const char *step, GError **error)
+static ws_stream *stream_of_copy(const ws_source_file *file, int fd)
 {
-	int fd = open(file->copy, O_RDONLY | O_CLOEXEC);
-	if (fd < 0) {
-		ws_fail_errno(error, "can't read %s, the copy of %s", file->copy, file->name);
-		return NULL;
-	}
 	struct copy_stream *copy = g_new(struct copy_stream, 1);
 	*copy = (struct copy_stream){ .stream = { .read = read_copy, .clear = close_copy },
 		                      .packed = ws_input_new(file->copy, ws_stream_of_fd(fd)),
 		                      .ends_cut = file->was_cut };
 	copy->unpacked = ws_unpack(copy->packed);
+	return &copy->stream;
+}
+
+ws_input *ws_source_file_open(const ws_source_file *file, const struct ws_progress *progress,
+                              const char *step, GError **error)
+{
+	const char *path = file->is_plain ? file->name : file->copy;
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0) {
+		ws_fail_errno(error, "can't read %s", path);
+		return NULL;
+	}
+	ws_stream *stream = file->is_plain ? ws_stream_of_start(fd, file->size) : stream_of_copy(file, fd);
 	struct ws_watch watch = {
 		.progress = progress, .step = step, .name = file->name, .size = file->size
 	};
-	return ws_input_new(file->name, ws_stream_watch(&copy->stream, &watch));
+	return ws_input_new(file->name, ws_stream_watch(stream, &watch));
 }
 
 gboolean ws_source_file_survey(ws_source_file *file, const struct ws_progress *progress, GError **error)

@@ -1,6 +1,6 @@
-// import/source.h: a recognised file, as a compressed copy that can be read again and again.
+// import/source.h: a recognised file, which can be read again and again.
 //
-// A run keeps these copies, so that it can be made anew when more of its job's files come.
+// A run keeps a compressed copy of each, so that it can be made anew when more of its job's files come.
 #pragma once
 #include "import/importer.h"
 #include "import/progress.h"
@@ -8,11 +8,11 @@
 typedef struct ws_source_file {
 	char *name;    // As the user gave it, for messages.
 	char *path;    // Absolute. It may be gone, or be in an archive.
-	char *copy;    // The path of the copy.
+	char *copy;    // The path of the copy; NULL until it is made.
 	char *hash;    // Of its unpacked content.
 	int64_t size;  // Unpacked.
 	bool was_cut;  // Its compressed stream was.
-	bool is_named; // By the user, rather than found in a folder.
+	bool is_plain; // Its content can be read at its path.
 	bool is_stored;
 	const struct ws_importer *importer;
 	GPtrArray *clues;
@@ -24,6 +24,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ws_source_file, ws_source_file_free)
 /** Copy the rest of @input into @folder. */
 ws_source_file *ws_source_file_copy(ws_input *input, const struct ws_importer *importer, const char *folder,
                                     GError **error);
+
+/** The same for a plain file on disk, whose copy is put off. */
+ws_source_file *ws_source_file_note(ws_input *input, const struct ws_importer *importer, GError **error);
+
+/** Make that copy, if it has none. Another thread may be reading @file meanwhile. */
+gboolean ws_source_file_complete(ws_source_file *file, const char *folder, GError **error);
 
 /** @progress may be NULL. @file must outlive the input. */
 ws_input *ws_source_file_open(const ws_source_file *file, const struct ws_progress *progress,

@@ -1,6 +1,7 @@
 #include "import/stream.h"
 
 #include <errno.h>
+#include <stdint.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 struct fd_stream {
 	ws_stream stream;
 	int fd;
+	size_t left;
 };
 
 struct memory_stream {
@@ -26,9 +28,12 @@ void ws_stream_free(ws_stream *stream)
 
 static ssize_t read_fd(ws_stream *stream, char *buffer, size_t size, GError **error)
 {
-	ssize_t count = TEMP_FAILURE_RETRY(read(((struct fd_stream *)stream)->fd, buffer, size));
+	struct fd_stream *file = (struct fd_stream *)stream;
+	ssize_t count = TEMP_FAILURE_RETRY(read(file->fd, buffer, MIN(size, file->left)));
 	if (count < 0)
 		ws_fail_errno(error, "it can't be read");
+	else
+		file->left -= count;
 	return count;
 }
 
@@ -39,8 +44,15 @@ static void close_fd(ws_stream *stream)
 
 ws_stream *ws_stream_of_fd(int fd)
 {
+	return ws_stream_of_start(fd, SIZE_MAX);
+}
+
+ws_stream *ws_stream_of_start(int fd, size_t size)
+{
 	struct fd_stream *file = g_new(struct fd_stream, 1);
-	*file = (struct fd_stream){ .stream = { .read = read_fd, .clear = close_fd }, .fd = fd };
+	*file = (struct fd_stream){ .stream = { .read = read_fd, .clear = close_fd },
+		                    .fd = fd,
+		                    .left = size };
 	return &file->stream;
 }
 

@@ -18,5 +18,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ws_stream, ws_stream_free)
 /** Takes over @fd. */
 ws_stream *ws_stream_of_fd(int fd);
 
+/** The same, but it ends after @size bytes, even if the file has grown. */
+ws_stream *ws_stream_of_start(int fd, size_t size);
+
 /** @bytes must outlive the stream. */
 ws_stream *ws_stream_of_bytes(const void *bytes, size_t size);

@@ -26,7 +26,7 @@ char *ws_next_word(char **rest)
 	while (is_blank(*word))
 		word++;
 	char *end = word;
-	while (*end && !is_blank(*end))
+	while ((unsigned char)*end > ' ' || (*end && !is_blank(*end)))
 		end++;
 	*rest = *end ? end + 1 : end;
 	*end = '\0';
@@ -51,8 +51,10 @@ char *ws_after_prefix(const char *text, const char *prefix)
 static inline const char *take_digits(const char *text, int64_t *value)
 {
 	const char *next = text;
-	for (*value = 0; is_digit(*next) && next - text < SAFE_DIGITS; next++)
-		*value = *value * 10 + (*next - '0');
+	int64_t number = 0;
+	for (; is_digit(*next) && next - text < SAFE_DIGITS; next++)
+		number = number * 10 + (*next - '0');
+	*value = number;
 	return next;
 }
 
@@ -101,12 +103,15 @@ bool ws_parse_seconds(const char *text, int64_t *nanoseconds)
 	int64_t whole;
 	const char *next = take_digits(text, &whole);
 	if (next > text && whole < WS_MOST_SECONDS) {
-		*nanoseconds = whole * WS_NS_PER_S;
-		next += *next == '.';
-		for (int64_t place = WS_NS_PER_S / 10; is_digit(*next); next++, place /= 10)
-			*nanoseconds += (*next - '0') * place;
-		if (!*next)
+		static const int64_t units[] = { 1000000000, 100000000, 10000000, 1000000, 100000,
+			                         10000,      1000,      100,      10,      1 };
+		const char *decimals = next + (*next == '.');
+		int64_t fraction;
+		next = take_digits(decimals, &fraction);
+		if (!*next && (size_t)(next - decimals) < G_N_ELEMENTS(units)) {
+			*nanoseconds = whole * WS_NS_PER_S + fraction * units[next - decimals];
 			return true;
+		}
 	}
 	double seconds;
 	if (!ws_parse_number(text, &seconds) || fabs(seconds) > (double)WS_MOST_SECONDS)

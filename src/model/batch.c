@@ -56,6 +56,15 @@ void ws_batch_clear(ws_batch *batch)
 	g_hash_table_remove_all(batch->added_resources);
 }
 
+void ws_batch_exchange(ws_batch *batch, ws_batch *other)
+{
+	ws_batch own = *batch;
+	*batch = *other;
+	*other = own;
+	other->declared_metrics = batch->declared_metrics;
+	batch->declared_metrics = own.declared_metrics;
+}
+
 static const char *keep(ws_batch *batch, const char *text)
 {
 	return text ? g_string_chunk_insert_const(batch->strings, text) : NULL;

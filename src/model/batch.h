@@ -30,6 +30,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ws_batch, ws_batch_free)
 /** Empty the arrays. Ids and metrics stay valid: a run is all of its batches together. */
 void ws_batch_clear(ws_batch *batch);
 
+/** Exchange the rows of two batches. Each still knows the metrics that it has declared. */
+void ws_batch_exchange(ws_batch *batch, ws_batch *other);
+
 /** Read the clocks, so that readers can turn this node's monotonic times into UTC. */
 void ws_batch_anchor(ws_batch *batch);
 

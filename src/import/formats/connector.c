@@ -210,13 +210,21 @@ static gboolean survey(ws_input *input, GPtrArray *clues, GError **error)
 	return !*error;
 }
 
+/** The first letter rules out most without a call. */
+static inline bool is_word(const char *text, const char *word)
+{
+	const char case_bit = 'a' ^ 'A';
+	return (*text | case_bit) == (*word | case_bit) &&
+	       (strcmp(text, word) == 0 || g_ascii_strcasecmp(text, word) == 0);
+}
+
 static bool parse_module(const char *text, uint8_t *module)
 {
 	static const char *const names[WS_MODULES] = {
 		[WS_MODULE_POSIX] = "POSIX", [WS_MODULE_STDIO] = "STDIO", [WS_MODULE_MPIIO] = "MPIIO"
 	};
 	for (*module = 0; *module < WS_MODULES; (*module)++) {
-		if (g_ascii_strcasecmp(text, names[*module]) == 0)
+		if (is_word(text, names[*module]))
 			return true;
 	}
 	*module = WS_MODULE_MPIIO;
@@ -226,7 +234,7 @@ static bool parse_module(const char *text, uint8_t *module)
 static bool parse_op(const char *text, uint8_t *op)
 {
 	for (*op = 0; *op < WS_IO_OPS; (*op)++) {
-		if (g_ascii_strcasecmp(text, ws_io_op_name(*op)) == 0)
+		if (is_word(text, ws_io_op_name(*op)))
 			return true;
 	}
 	return false;
@@ -290,8 +298,10 @@ static gboolean take_row(reading *rows, const struct timing *timing, ws_import_j
 static bool may_be_cut(reading *rows)
 {
 	const char *last = ws_csv_field(rows->csv, rows->size - 1);
+	while (g_ascii_isdigit(*last))
+		last++;
 	size_t before = rows->last_decimals;
-	rows->last_decimals = strlen(last + strcspn(last, ".,"));
+	rows->last_decimals = strlen(last);
 
 	// A spreadsheet drops zeros at the end, and a few of those make no difference.
 	const size_t harmless = strlen(".0000");
