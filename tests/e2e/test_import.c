@@ -1,0 +1,282 @@
+// "whyslow import" on the fixtures of one small job, 4711: two ranks on ec7 and ec12 write 2 MiB each.
+#include <string.h>
+
+#include "harness.h"
+
+#define MIB 1048576.0
+#define JOB "dxt.txt counters.txt connector.csv meminfo.csv procstat.csv getstripe.txt ior.txt"
+#define STORE_STATE "find store -type f | sort | xargs cksum"
+
+static void copy_fixtures(ws_test *test)
+{
+	ws_test_do(test, "cp \"$SOURCE\"/tests/fixtures/io/* . && mkdir job && cp " JOB " job");
+}
+
+static size_t count_runs(ws_test *test)
+{
+	return json_array_size(ws_test_json(test, "runs"));
+}
+
+static json_t *file_row(ws_test *test, const char *path)
+{
+	json_t *rows = ws_rows_where(test, ws_test_json(test, "report files"), "path", path);
+	g_assert_cmpuint(json_array_size(rows), ==, 1);
+	return rows;
+}
+
+static double result(ws_test *test, const char *run, const char *metric)
+{
+	g_autofree char *arguments = g_strconcat("report results ", run, NULL);
+	return ws_sum(ws_rows_where(test, ws_test_json(test, arguments), "metric", metric), "value");
+}
+
+static void assert_refused(ws_test *test, const char *arguments, const char *message)
+{
+	g_assert_cmpint(ws_test_shell(test, "whyslow import %s", arguments), ==, 1);
+	ws_assert_contains(test->err, message);
+}
+
+static void assert_telemetry(ws_test *test)
+{
+	json_t *node = ws_test_json(test, "report node");
+	json_t *available = ws_rows_where(test, node, "metric", "memory.available");
+	g_assert_cmpfloat(ws_sum(ws_rows_where(test, available, "host", "ec12"), "value"), ==, 7000 * 1024);
+	g_assert_cmpfloat(ws_sum(ws_rows_where(test, available, "host", "ec7"), "value"), >=, 9500 * 1024);
+	g_assert_cmpuint(json_array_size(ws_rows_where(test, node, "host", "ec*")), ==,
+	                 json_array_size(node));
+	json_t *user = ws_rows_where(test, node, "metric", "cpu.user");
+	g_assert_cmpfloat(ws_sum(ws_rows_where(test, user, "resource", "cpu 0"), "value"), ==, 1);
+	g_assert_cmpfloat(ws_sum(ws_rows_where(test, user, "resource", "cpu 1"), "value"), ==, 0.25);
+}
+
+static void assert_whole_job(ws_test *test)
+{
+	json_t *runs = ws_test_json(test, "runs");
+	g_assert_cmpuint(json_array_size(runs), ==, 1);
+	g_assert_cmpfloat(ws_sum(runs, "start"), ==, 1700000000.75);
+	g_assert_cmpfloat(ws_sum(runs, "wall_s"), ==, 4);
+	g_assert_cmpfloat(ws_sum(runs, "nodes"), ==, 2);
+
+	json_t *first = file_row(test, "*.0");
+	g_assert_cmpfloat(ws_sum(first, "write_bytes"), ==, 2 * MIB);
+	g_assert_cmpfloat(ws_sum(first, "opens"), ==, 1);
+	g_assert_cmpfloat_with_epsilon(ws_sum(first, "sync_s"), 0.25, 1e-9);
+	json_t *second = file_row(test, "*.1");
+	g_assert_cmpfloat(ws_sum(second, "reads"), ==, 3); // Only the counters have these.
+	ws_test_do(test, "whyslow report files --format csv | grep -q 'data.0.*\"3,5\"'");
+	ws_test_do(test, "whyslow report files --format csv | grep -q 'data.1.*\"1-2,7\"'");
+
+	json_t *writes = ws_test_json(test, "report io --op write --rank 0");
+	g_assert_cmpuint(json_array_size(writes), ==, 2);
+	g_assert_cmpfloat(ws_sum(writes, "offset"), ==, MIB);                    // DXT's,
+	g_assert_cmpfloat_with_epsilon(ws_sum(writes, "from_s"), 0.40004, 1e-9); // and the connector's.
+	g_assert_cmpfloat(result(test, "job:4711", "benchmark.write_time"), ==, 2);
+	g_assert_cmpfloat(result(test, "job:4711", "POSIX_WRITES"), ==, 4);
+	assert_telemetry(test);
+}
+
+static void test_folder(ws_test *test)
+{
+	copy_fixtures(test);
+	ws_test_do(test, "echo hello >job/notes && whyslow import job");
+	ws_assert_contains(test->out, "Skipped job/notes");
+	assert_whole_job(test);
+	assert_refused(test, "job/notes", "job/notes: it is in no known format");
+	ws_test_do(test, "! ls -d whyslow-*");
+}
+
+static void test_again(ws_test *test)
+{
+	copy_fixtures(test);
+	ws_test_do(
+	        test,
+	        "whyslow import job && mkdir other && gzip <dxt.txt >other/a && xz <connector.csv >other/b && "
+	        "bzip2 <counters.txt >other/c && zstd <meminfo.csv >other/d && tar czf all.tgz job");
+	json_t *rows = ws_test_json(test, "import other all.tgz ior.txt");
+	g_assert_cmpstr(ws_row_text(rows, 0, "outcome"), ==, "already there");
+	assert_whole_job(test);
+
+	ws_test_do(test, "whyslow runs rm --detail 1 && ! ls store/runs/*/sources && whyslow import job");
+	ws_assert_contains(test->out, "already there");
+	assert_refused(test, "--into 1 hacc-io.txt", "detail was removed");
+}
+
+static void test_one_by_one(ws_test *test)
+{
+	copy_fixtures(test);
+	ws_test_do(test, "head -n 4 connector.csv >early.csv");
+	ws_test_do(test, "for file in ior.txt early.csv " JOB "; do whyslow import $file || exit; done");
+	assert_whole_job(test);
+	ws_test_do(test, "rm -r store && for file in procstat.csv connector.csv " JOB
+	                 "; do whyslow import $file || exit; done");
+	assert_whole_job(test);
+}
+
+static void test_two_jobs_in_a_folder(ws_test *test)
+{
+	copy_fixtures(test);
+	ws_test_do(
+	        test,
+	        "mkdir flat && cp dxt.txt ior.txt ior.json hacc-io.txt flat && cp getstripe.txt flat/4712.txt && "
+	        "sed 's/4711/4712/; s/1700000000/1700000100/' dxt.txt >flat/b && "
+	        "sed 's/1700000000/1700900200/; s/  1048576      0.1/     1024      0.1/' dxt.txt >flat/c && "
+	        "whyslow import flat");
+	ws_assert_contains(test->out, "flat/hacc-io.txt: it fits 2 jobs");
+	g_assert_cmpuint(count_runs(test), ==, 4);
+	json_t *rows = ws_test_json(test, "import flat");
+	g_assert_cmpuint(json_array_size(ws_rows_where(test, rows, "outcome", "already there")), ==, 4);
+	g_assert_cmpstr(ws_row_text(ws_rows_where(test, rows, "job", "4712"), 0, "formats"), ==,
+	                "darshan-dxt lfs-getstripe");
+	g_assert_cmpfloat(ws_sum(ws_rows_where(test, rows, "formats", "darshan-dxt ior"), "id"), ==, 1);
+	g_assert_cmpfloat(ws_sum(ws_rows_where(test, rows, "formats", "ior-json"), "ranks"), ==, 3);
+
+	ws_test_do(test, "whyslow import --into job:4712 hacc-io.txt");
+	g_assert_cmpfloat(result(test, "job:4712", "benchmark.write_bandwidth"), ==, 1.6 * MIB);
+	assert_refused(test, "--into job:4712 counters.txt", "another job");
+}
+
+static void test_what_is_not_given_is_missing(ws_test *test)
+{
+	copy_fixtures(test);
+	ws_test_do(test, "whyslow import --name first --tag a=1 dxt.txt");
+	g_assert_true(json_is_null(json_object_get(json_array_get(file_row(test, "*.0"), 0), "opens")));
+	ws_test_do(test, "whyslow import counters.txt");
+	json_t *run = json_array_get(ws_test_json(test, "runs --where a=1 --where name=first"), 0);
+	g_assert_true(json_is_null(json_object_get(run, "status")));
+	g_assert_cmpfloat(ws_sum(file_row(test, "*.0"), "opens"), ==, 1);
+}
+
+static void test_into_recorded_run(ws_test *test)
+{
+	copy_fixtures(test);
+	ws_test_do(test, "whyslow run --name mine -- sleep 0.1 && whyslow report time --format csv >before");
+	ws_test_do(test, "printf 'timestamp,component_id,ProducerName,watts\\n%%s,1,%%s,250\\n' "
+	                 "$(whyslow runs --format csv | tail -n 1 | cut -d, -f3) $(uname -n) >power.csv");
+	ws_test_do(test, "for i in 1 2; do whyslow import --into mine ior.json power.csv || exit; done");
+	g_assert_cmpfloat(result(test, "mine", "iteration.write_time"), ==, 2);
+	json_t *power = ws_rows_where(test, ws_test_json(test, "report node"), "metric", "power.watts");
+	g_assert_cmpfloat(ws_sum(power, "value"), ==, 250);
+	ws_test_do(test, "whyslow report time --format csv | cmp - before");
+	g_assert_cmpfloat(ws_sum(ws_test_json(test, "runs"), "ranks"), ==, 1);
+	assert_refused(test, "--into mine dxt.txt", "recorded run has its own");
+}
+
+static void test_csv_as_saved(ws_test *test)
+{
+	static const char *const changes[] = {
+		"sed 's/$/\\r/; 1s/^/\\xef\\xbb\\xbf/'",
+		"sed 's/,/;/g; s/\\([0-9]\\)\\.\\([0-9]\\)/\\1,\\2/g'",
+		"tr , '\\t'",
+		"sed '1y/abcdefghijklmnopqrstuvwxyz/ABCDEFGHIJKLMNOPQRSTUVWXYZ/; 1s/^/My \"job, again\\n\\n/; 3s/$/\\n,,,\\n/'",
+		"sed 's/,/\",\"/g; s/^/\"/; s/$/\"/'",
+		"awk -F, -v OFS=, '{ first = $1; $1 = $3; $3 = first; print }'",
+		"iconv -t UTF-16",
+		"head -c -1",
+	};
+	copy_fixtures(test);
+	for (size_t i = 0; i < G_N_ELEMENTS(changes); i++) {
+		ws_test_do(
+		        test,
+		        "rm -rf store; for file in *.csv; do %s <$file >job/$file; done; whyslow import job",
+		        changes[i]);
+		g_assert_null(strstr(test->err, "warning"));
+		assert_whole_job(test);
+	}
+}
+
+static void test_damage(ws_test *test)
+{
+	static const struct {
+		const char *making;
+		const char *message;
+	} cases[] = {
+		{ "sed '22s/0.1000/0.1x00/' dxt.txt", "bad:22:" },
+		{ "sed 23d dxt.txt", "announced 3" },
+		{ "sed '17s/READS\t1/READS\tone/' counters.txt", "bad:17:" },
+		{ "sed '4s/,0.100020,/,soon,/' connector.csv", "bad:4: column 22 (start) holds \"soon\"" },
+		{ "sed '4s/1700000001.050010/1.70000E+09/' connector.csv", "bad:4:" },
+		{ "sed '3s/4500/45OO/' meminfo.csv", "bad:3:" },
+		{ "sed '17s/ 2.00 / two /' ior.txt", "bad:17:" },
+		{ "sed '8s/:/;/' ior.json", "bad:8:" },
+		{ "sed '2s/4194304/many/' hacc-io.txt", "bad:2:" },
+		{ "sed '8s/ 9/ x/' getstripe.txt", "bad:8:" },
+		{ "gzip <dxt.txt | head -c -8; printf 12345678", "bad: its gzip data is damaged" },
+		{ "cat dxt.txt; head -c 3000000 /dev/zero | tr '\\0' x",
+		  "bad:33: the line is longer than the limit" },
+		{ "gzip <dxt.txt | gzip | gzip | gzip | gzip", "more than the limit of 4 times" },
+		{ "head -n 6 ior.json; printf '%040d\\n' 0 | tr 0 '['", "nested deeper than the limit" },
+		{ "{ cat dxt.txt; yes '' | head -c 90000000; } | zstd", "limit of 1000 times its size" },
+	};
+	copy_fixtures(test);
+	ws_test_do(test, "whyslow import procstat.csv && " STORE_STATE " >before");
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		ws_test_do(test, "{ %s; } >bad", cases[i].making);
+		assert_refused(test, "connector.csv bad", cases[i].message);
+		ws_test_do(test, STORE_STATE " | cmp - before");
+	}
+}
+
+static void test_cut(ws_test *test)
+{
+	copy_fixtures(test);
+	ws_test_do(test, "head -c -4 dxt.txt >cut && whyslow import cut");
+	ws_assert_contains(test->err, "cut is cut short at line 32");
+	g_assert_cmpfloat(ws_sum(file_row(test, "*.1"), "writes"), ==, 1);
+	ws_assert_contains(ws_test_attribute(test, "import.warnings"), "cut short");
+	ws_test_do(test, "whyslow import dxt.txt");
+	g_assert_cmpfloat(ws_sum(file_row(test, "*.1"), "writes"), ==, 2);
+	g_assert_null(ws_test_attribute(test, "import.warnings"));
+
+	static const char *const packers[] = { "gzip", "xz" };
+	for (size_t i = 0; i < G_N_ELEMENTS(packers); i++) {
+		ws_test_do(test, "rm -r store; %s <dxt.txt | head -c -40 >cut && whyslow import cut",
+		           packers[i]);
+		ws_assert_contains(test->err, "cut short");
+		g_assert_cmpfloat(ws_sum(file_row(test, "*.0"), "writes"), ==, 2);
+	}
+}
+
+// Scripts stand in for Darshan's parsers.
+static void test_binary_log(ws_test *test)
+{
+	copy_fixtures(test);
+	ws_test_do(
+	        test,
+	        "printf '3.41\\0\\0\\0\\0\\067\\065\\144\\0\\0\\0\\0\\0' >log && mkdir bin && "
+	        "for pair in parser:counters dxt-parser:dxt; do "
+	        "printf '#!/bin/sh\\n[ $1 = --show-incomplete ] && cmp $2 log && cat %%s.txt\\n' ${pair#*:} "
+	        ">bin/darshan-${pair%%:*}; done && chmod +x bin/*");
+	g_assert_cmpint(ws_test_shell(test, "PATH=$BIN whyslow import log"), ==, 1);
+	ws_assert_contains(test->err, "darshan-parser and darshan-dxt-parser on PATH");
+	ws_test_do(test, "gzip <log | PATH=$PWD/bin:$PATH whyslow import -");
+	g_assert_cmpstr(ws_test_attribute(test, "imported"), ==, "darshan-dxt darshan");
+	g_assert_cmpfloat(ws_sum(file_row(test, "*.1"), "reads"), ==, 3);
+
+	ws_test_do(test, "echo 'echo no more >&2; exit 1' >>bin/darshan-parser");
+	g_assert_cmpint(ws_test_shell(test, "PATH=$PWD/bin:$PATH whyslow import log"), ==, 1);
+	ws_assert_contains(test->err, "log: darshan-parser failed: no more");
+}
+
+static void test_progress(ws_test *test)
+{
+	copy_fixtures(test);
+	ws_test_do(test, "{ head -n 20 dxt.txt; sleep 2; tail -n +21 dxt.txt; } | whyslow import -");
+	ws_assert_contains(test->err, "whyslow: reading stdin");
+}
+
+int main(int argc, char **argv)
+{
+	g_test_init(&argc, &argv, NULL);
+	ws_test_add("folder", WS_TIMER, test_folder);
+	ws_test_add("again", WS_TIMER, test_again);
+	ws_test_add("one-by-one", WS_TIMER, test_one_by_one);
+	ws_test_add("two-jobs-in-a-folder", WS_TIMER, test_two_jobs_in_a_folder);
+	ws_test_add("missing", WS_TIMER, test_what_is_not_given_is_missing);
+	ws_test_add("into-recorded", WS_TIMER, test_into_recorded_run);
+	ws_test_add("csv-as-saved", WS_TIMER, test_csv_as_saved);
+	ws_test_add("damage", WS_TIMER, test_damage);
+	ws_test_add("cut", WS_TIMER, test_cut);
+	ws_test_add("binary-log", WS_TIMER, test_binary_log);
+	ws_test_add("progress", WS_TIMER, test_progress);
+	return ws_test_run_all();
+}
