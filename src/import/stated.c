@@ -129,7 +129,9 @@ gboolean ws_import_stated_attribute(ws_import_job *job, const ws_input *input, w
 		return ws_input_fail(input, error,
 		                     "one resource has more than %d attributes, which is the limit",
 		                     WS_MOST_ATTRIBUTES);
-	g_autofree char *kept_key = g_strconcat(is_reserved(resource, key) ? ESCAPE_PREFIX : "", key, NULL);
+	bool is_taken = is_reserved(resource, key) ||
+	                (job->recorded && ws_run_attribute(job->recorded, resource, key));
+	g_autofree char *kept_key = g_strconcat(is_taken ? ESCAPE_PREFIX : "", key, NULL);
 	ws_batch_attribute(job->batch, resource, kept_key, value);
 	return TRUE;
 }

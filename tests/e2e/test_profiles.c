@@ -253,6 +253,17 @@ static void test_loose_bundles(ws_test *test)
 	assert_sum(ws_test_run_called(test, "renamed"), 1, "ranks", 1);
 }
 
+static void test_into_recorded(ws_test *test)
+{
+	ws_test_do(test, "$RUN --quiet -- true && whyslow report time --format csv >before && "
+	                 "whyslow import --into last " FIXTURES "/long.csv " FIXTURES "/machines.ptdf && "
+	                 "whyslow report time --format csv | diff - before");
+	assert_sum(rows_with(test, "report results", "metric", "score"), 3, "value", 201.5);
+	g_assert_cmpfloat(ws_sum(ws_test_json(test, "runs"), "wall_s"), !=, 12.5);
+	g_assert_cmpint(ws_test_shell(test, "whyslow import --into last " FIXTURES "/tau"), ==, 1);
+	ws_assert_contains(test->err, "without --into");
+}
+
 static void test_damage(ws_test *test)
 {
 	ws_test_do(test,
@@ -282,6 +293,7 @@ int main(int argc, char **argv)
 	ws_test_add("views-of-counters", WS_TIMER, test_views_of_counters);
 	ws_test_add("run-folders", WS_TIMER, test_run_folders);
 	ws_test_add("loose-bundles", WS_TIMER, test_loose_bundles);
+	ws_test_add("into-recorded", WS_TIMER, test_into_recorded);
 	ws_test_add("damage", WS_TIMER, test_damage);
 	return ws_test_run_all();
 }

@@ -47,11 +47,10 @@ static void describe(GString *out, const ws_run *run, ws_id id, bool is_imported
 	const char *tid = ws_run_attribute(run, id, WS_KEY_TID);
 	const char *number = tid ? tid : ws_run_attribute(run, id, WS_KEY_PID);
 	const char *name = ws_run_attribute(run, id, WS_KEY_NAME);
-	bool is_of_rank = parent && g_str_equal(resource->type, WS_THREAD);
 	if (ws_declared_type(resource) || g_str_equal(resource->type, WS_CONTEXT) ||
 	    (is_imported && g_str_equal(resource->type, WS_PROCESS))) {
 		g_string_append(out, resource->name);
-	} else if (is_imported && is_of_rank) {
+	} else if (is_imported && parent && g_str_equal(resource->type, WS_THREAD)) {
 		g_string_append_printf(out, "%s%s%s", parent->name, name ? " " : "", name ? name : "");
 	} else if (g_str_equal(resource->type, WS_FRAME)) {
 		g_autofree char *path = ws_frame_path(run, id);

@@ -234,10 +234,12 @@ static gboolean open_sheet(sheet *whole, ws_input *input, GError **error)
 	g_auto(sheet) trial = { 0 };
 	if (read_header(&trial, head))
 		judge_columns(&trial);
-	if (!trial.csv || !read_header(whole, input))
-		return ws_fail(error, WS_ERROR_FORMAT,
-		               "%s: no header has \"metric\" and \"value\", \"run\" or \"context\"",
-		               ws_input_name(input));
+	if (!trial.csv || !read_header(whole, input)) {
+		ws_fail(error, WS_ERROR_FORMAT,
+		        "%s: no header has \"metric\" and \"value\", \"run\" or \"context\"",
+		        ws_input_name(input));
+		return FALSE;
+	}
 	for (guint i = 0; i < MIN(whole->others->len, trial.others->len); i++)
 		g_array_index(whole->others, struct column, i).sample =
 		        g_array_index(trial.others, struct column, i).sample;

@@ -246,8 +246,7 @@ static void add_timers(const struct reading *reading)
 	bool is_time = is_wall || g_strv_contains(other_clocks, file->metric);
 	if (is_wall)
 		add_span(reading);
-	// A recorded run has a profile of its own, which this one must not add to.
-	if (is_time && !reading->job->recorded)
+	if (is_time)
 		ws_import_offer(&reading->profiles->metric, file->metric);
 	if (g_strcmp0(reading->profiles->metric, file->metric) == 0) {
 		add_profile(reading);
@@ -289,6 +288,11 @@ static gboolean add_file(struct reading *reading, GError **error)
 static gboolean read_profile(ws_input *input, G_GNUC_UNUSED const ws_clue *clue, ws_import_job *job,
                              GError **error)
 {
+	if (job->recorded)
+		return ws_fail(
+		        error, WS_ERROR_FAILED,
+		        "%s: a recorded run has ranks and a profile of its own; import this without --into",
+		        ws_input_name(input));
 	g_autoptr(ws_tau_file) file = ws_tau_file_new();
 	struct reading reading = {
 		.job = job,
