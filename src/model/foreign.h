@@ -1,7 +1,6 @@
 // model/foreign.h: the vocabulary of other tools' profiles and results. These strings are stored, so they
 // can't change.
 #pragma once
-#include <glib.h>
 #include <string.h>
 
 #include "model/model.h"
@@ -48,6 +47,6 @@
 /** The file's word for the type of @resource; NULL if no file declared it. */
 static inline const char *ws_declared_type(const struct ws_resource *resource)
 {
-	bool is_declared = g_str_has_prefix(resource->type, WS_DECLARED_PREFIX);
+	bool is_declared = strncmp(resource->type, WS_DECLARED_PREFIX, strlen(WS_DECLARED_PREFIX)) == 0;
 	return is_declared ? resource->type + strlen(WS_DECLARED_PREFIX) : NULL;
 }

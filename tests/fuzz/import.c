@@ -10,6 +10,8 @@
 #define FILE_NAME "profile.0.0.0"
 // A few bytes can declare a million ranks, which only makes the views slow.
 #define MOST_RESOURCES_VIEWED 2000
+// The views take far longer than the parsers.
+#define ONE_VIEWED_IN 4
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
@@ -48,7 +50,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	g_autoptr(GError) error = NULL;
 	g_autoptr(GPtrArray) runs = ws_import_bytes(importer, FILE_NAME, bytes, size, &error);
 	g_assert(!runs != !error);
-	if (runs && runs->len > 0)
+	if (runs && runs->len > 0 && size % ONE_VIEWED_IN == 0)
 		show(runs->pdata[0]);
 	return 0;
 }

@@ -343,8 +343,9 @@ static void say_what_is_missing(ws_import_job *job)
 		ws_batch_missing(job->batch, WS_RUN, WS_SOURCE_IO_METADATA,
 		                 "the trace has only reads and writes; import darshan-parser's output too");
 	if (books->lacks_events && !books->has_events)
-		ws_batch_missing(job->batch, WS_RUN, WS_SOURCE_IO_EVENTS,
-		                 "the log has only sums; import darshan-dxt-parser's output too");
+		ws_batch_missing(
+		        job->batch, WS_RUN, WS_SOURCE_IO_EVENTS,
+		        "the log has only sums; if the job ran with DXT_ENABLE_IO_TRACE=1, darshan-dxt-parser's output has more");
 }
 
 void ws_books_finish(ws_import_job *job)
