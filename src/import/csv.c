@@ -209,6 +209,17 @@ const char *ws_csv_field(const ws_csv *csv, int column)
 	return column >= 0 && column < csv->size ? csv->fields[column] : "";
 }
 
+const char *ws_csv_name(const ws_csv *csv, int column)
+{
+	char *field = (char *)ws_csv_field(csv, column);
+	char *end = field;
+	while (g_ascii_isdigit(*end))
+		end++;
+	if (end > field && (*end == '.' || *end == ',') && !end[1 + strspn(end + 1, "0")])
+		*end = '\0';
+	return field;
+}
+
 int ws_csv_find(const ws_csv *csv, const char *name)
 {
 	for (int i = 0; i < csv->size; i++) {

@@ -27,6 +27,9 @@ int ws_csv_filled_size(const ws_csv *csv);
 /** A field of the current row; "" if the row has no such column, or @column is -1. */
 const char *ws_csv_field(const ws_csv *csv, int column);
 
+/** The same for a field that names something, without the ".0" that some programs give a whole number. */
+const char *ws_csv_name(const ws_csv *csv, int column);
+
 /** The first column of the current row that holds @name, in any letter case and perhaps after "#"; or -1. */
 int ws_csv_find(const ws_csv *csv, const char *name);
 

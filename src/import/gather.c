@@ -164,7 +164,35 @@ static gboolean take_path(const struct ws_gathering *gathering, const char *path
 	return TRUE;
 }
 
-gboolean ws_gather(const struct ws_gathering *gathering, const char *path, GError **error)
+static guint count_entries(const char *path)
+{
+	g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+	guint count = 0;
+	for (const char *name; folder && (name = g_dir_read_name(folder));)
+		count += name[0] != '.';
+	return count;
+}
+
+/** The set of the folders that have several entries, all of them among @paths, as a shell's "*" gives them.
+ */
+static GHashTable *folders_named_whole(const char *const *paths)
+{
+	GHashTable *counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	for (; *paths; paths++) {
+		char *folder = g_path_get_dirname(*paths);
+		guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, folder));
+		g_hash_table_insert(counts, folder, GUINT_TO_POINTER(count + 1));
+	}
+	GHashTableIter folders;
+	g_hash_table_iter_init(&folders, counts);
+	for (void *folder, *count; g_hash_table_iter_next(&folders, &folder, &count);) {
+		if (GPOINTER_TO_UINT(count) < 2 || GPOINTER_TO_UINT(count) != count_entries(folder))
+			g_hash_table_iter_remove(&folders);
+	}
+	return counts;
+}
+
+gboolean ws_gather(const struct ws_gathering *gathering, const char *const *paths, GError **error)
 {
 	g_autoptr(GHashTable) visited = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
@@ -175,5 +203,14 @@ gboolean ws_gather(const struct ws_gathering *gathering, const char *path, GErro
 		if (stat(own[i], &status) == 0)
 			is_first_visit(visited, &status);
 	}
-	return take_path(gathering, g_str_equal(path, "-") ? "/dev/stdin" : path, visited, 0, error);
+	g_autoptr(GHashTable) whole = folders_named_whole(paths);
+	for (; *paths; paths++) {
+		g_autofree char *folder = g_path_get_dirname(*paths);
+		int depth =
+		        g_hash_table_contains(whole, folder) && g_file_test(*paths, G_FILE_TEST_IS_REGULAR);
+		if (!take_path(gathering, g_str_equal(*paths, "-") ? "/dev/stdin" : *paths, visited, depth,
+		               error))
+			return FALSE;
+	}
+	return TRUE;
 }

@@ -12,5 +12,5 @@ struct ws_gathering {
 	ws_transfers *transfers; // Takes whyslow's own files.
 };
 
-/** Go through @path: a file, a pipe, an archive or a folder, and what is in those. */
-gboolean ws_gather(const struct ws_gathering *gathering, const char *path, GError **error);
+/** Go through @paths, which end with NULL: files, pipes, archives and folders, and what is in those. */
+gboolean ws_gather(const struct ws_gathering *gathering, const char *const *paths, GError **error);

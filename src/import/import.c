@@ -77,10 +77,8 @@ static gboolean gather(importing *import, GError **error)
 		                          .files = import->files,
 		                          .notes = import->notes,
 		                          .transfers = import->transfers };
-	for (const char *const *path = request->paths; *path; path++) {
-		if (!ws_gather(&gathering, *path, error))
-			return FALSE;
-	}
+	if (!ws_gather(&gathering, request->paths, error))
+		return FALSE;
 	import->transferred = ws_transfers_plan(import->transfers, request->store, import->catalog->entries,
 	                                        request->name, error);
 	if (import->transferred && import->transferred->len > 0 && request->into)

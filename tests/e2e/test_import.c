@@ -81,7 +81,8 @@ static void test_folder(ws_test *test)
 	ws_test_do(test, "echo hello >job/notes && whyslow import job");
 	ws_assert_contains(test->out, "Skipped job/notes");
 	assert_whole_job(test);
-	assert_refused(test, "job/notes", "job/notes: it is in no known format");
+	ws_test_do(test, "whyslow import job/*");
+	assert_refused(test, "job/dxt.txt job/notes", "job/notes: it is in no known format");
 	ws_test_do(test, "! ls -d whyslow-*");
 }
 
@@ -170,6 +171,7 @@ static void test_csv_as_saved(ws_test *test)
 		"sed '1y/abcdefghijklmnopqrstuvwxyz/ABCDEFGHIJKLMNOPQRSTUVWXYZ/; 1s/^/My \"job, again\\n\\n/; 3s/$/\\n,,,\\n/'",
 		"sed 's/,/\",\"/g; s/^/\"/; s/$/\"/'",
 		"awk -F, -v OFS=, '{ first = $1; $1 = $3; $3 = first; print }'",
+		"sed 's/,4711,/,4711.0,/; s/,20007,/,20007.0,/'",
 		"iconv -t UTF-16",
 		"head -c -1",
 	};

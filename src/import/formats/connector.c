@@ -72,10 +72,13 @@ static int find_column(const ws_csv *csv, enum column column)
 	return MAX(ws_csv_find(csv, columns[column].name), ws_csv_find(csv, raw));
 }
 
+/** Most of the columns will do, so that the lack of one can be named. */
 static bool is_header(const ws_csv *csv)
 {
-	return find_column(csv, MODULE) >= 0 && find_column(csv, OP) >= 0 && find_column(csv, RANK) >= 0 &&
-	       (find_column(csv, RECORD_ID) >= 0 || find_column(csv, HOST) >= 0);
+	int found = 0;
+	for (enum column column = 0; column < COLUMNS; column++)
+		found += find_column(csv, column) >= 0;
+	return found >= NEEDED_COLUMNS - 2;
 }
 
 static bool is_first(const ws_csv *csv)
@@ -163,7 +166,7 @@ static gboolean read_timing(reading *rows, struct timing *timing, GError **error
 /** NULL for none. */
 static const char *job_id_of(const reading *rows)
 {
-	const char *id = field(rows, JOB_ID);
+	const char *id = ws_csv_name(rows->csv, rows->places[JOB_ID]);
 	return *id && !g_str_equal(id, "0") ? id : NULL;
 }
 

@@ -267,13 +267,16 @@ static bool is_same_record(reading *log, char **fields)
 static gboolean take_row(reading *log, char *line, GError **error)
 {
 	char *fields[FIELDS];
-	int count = split_row(line, fields);
+	int count = split_row(g_strchomp(line), fields);
 	if (count < FIELDS)
 		return ws_input_fail(log->input, error, "a row has %d fields between tabs, and this has %d",
 		                     FIELDS, count);
 	if (!is_same_record(log, fields) && !begin_record(log, fields, error))
 		return FALSE;
 
+	const char *counter = fields[COUNTER];
+	if (log->is_known && (!*counter || counter[strspn(counter, G_CSET_A_2_Z G_CSET_DIGITS "_")]))
+		return ws_input_fail(log->input, error, "\"%.60s\" is no counter's name", counter);
 	double value;
 	bool is_number = ws_parse_number(fields[VALUE], &value);
 	bool may_be_text = !log->is_known || log->is_lustre || strstr(fields[COUNTER], "VARIANCE");

@@ -133,6 +133,7 @@ static gboolean take_comment(reading *dxt, char *line, GError **error)
 {
 	if (ws_input_line_is_open(dxt->input) && g_str_has_prefix(line, "# DXT"))
 		return ws_input_cut_short(dxt->input, error);
+	g_strchomp(line);
 	char *rest;
 	if ((rest = ws_after_prefix(line, BLOCK_PREFIX "file_id: ")))
 		return begin_block(dxt, rest, error);

@@ -27,10 +27,11 @@ struct result {
 /** What follows the start of a result, or NULL. */
 static char *find_result(const char *line, const char **phase)
 {
-	line += strspn(line, " \t");
-	char *written = ws_after_prefix(line, "WRITE Checkpoint Perf:");
-	*phase = written ? "write" : "read";
-	return written ? written : ws_after_prefix(line, "READ Restart Perf:");
+	char *label = strstr(line, "Perf:");
+	bool is_write = label && strstr(line, "WRITE") && strstr(line, "Checkpoint");
+	bool is_read = label && strstr(line, "READ") && strstr(line, "Restart");
+	*phase = is_write ? "write" : "read";
+	return is_write || is_read ? label + strlen("Perf:") : NULL;
 }
 
 static bool recognise(ws_input *head)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "import/formats/benchmark.h"
+#include "import/words.h"
 #include "model/error.h"
 
 #define TOOL "ior"
@@ -148,10 +149,14 @@ static struct ws_benchmark test_of(ws_import_job *job, const json_t *object)
 }
 
 /** "write" or "read", else NULL. */
-static const char *phase_of(const json_t *row, const char *key)
+static const char *phase_of(ws_import_job *job, const json_t *row, const char *key)
 {
 	const char *phase = json_string_value(json_object_get(row, key));
-	return g_strcmp0(phase, "write") == 0 || g_strcmp0(phase, "read") == 0 ? phase : NULL;
+	if (!phase || g_str_equal(phase, "write") || g_str_equal(phase, "read"))
+		return phase;
+	if (!g_str_equal(phase, "remove"))
+		ws_import_warn(job, "IOR's results for \"%.40s\" were left out", phase);
+	return NULL;
 }
 
 static void take_figures(const struct ws_benchmark *benchmark, const char *phase, const json_t *row,
@@ -159,9 +164,14 @@ static void take_figures(const struct ws_benchmark *benchmark, const char *phase
 {
 	for (const struct ws_ior_figure *figure = figures; figure->figure; figure++) {
 		const json_t *value = json_object_get(row, figure->key);
-		if (json_is_number(value))
+		g_autofree char *text = text_of(value);
+		double number;
+		if (ws_parse_number(text, &number))
 			ws_benchmark_figure(benchmark, phase, figure->figure, figure->unit,
-			                    json_number_value(value) * figure->scale);
+			                    number * figure->scale);
+		else if (value)
+			ws_import_warn(benchmark->job, "a %s of IOR's is no number, and was left out",
+			               figure->key);
 	}
 }
 
@@ -170,7 +180,7 @@ static void take_results(const struct ws_benchmark *test, const json_t *rows, in
 {
 	for (size_t i = 0; i < json_array_size(rows); i++) {
 		const json_t *row = json_array_get(rows, i);
-		const char *phase = phase_of(row, "access");
+		const char *phase = phase_of(test->job, row, "access");
 		take_results(test, row, counts);
 		if (!phase)
 			continue;
@@ -207,7 +217,7 @@ static gboolean read_ior(ws_input *input, const ws_clue *clue, ws_import_job *jo
 	const json_t *summary = json_object_get(root, "summary");
 	for (size_t i = 0; i < json_array_size(summary); i++) {
 		const json_t *row = json_array_get(summary, i);
-		const char *phase = phase_of(row, "operation");
+		const char *phase = phase_of(job, row, "operation");
 		if (!phase)
 			continue;
 		struct ws_benchmark test = test_of(job, row);

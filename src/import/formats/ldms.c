@@ -91,7 +91,7 @@ static gboolean begin(reading *rows, ws_input *input, GError **error)
 
 static const char *job_id_of(const reading *rows)
 {
-	const char *id = ws_csv_field(rows->csv, rows->job_id);
+	const char *id = ws_csv_name(rows->csv, rows->job_id);
 	return *id ? id : NO_JOB;
 }
 
@@ -130,7 +130,7 @@ static gboolean survey(ws_input *input, GPtrArray *clues, GError **error)
 		}
 		clue->start = MIN(clue->start, time);
 		clue->seen_until = MAX(clue->seen_until, time);
-		const char *producer = ws_csv_field(rows.csv, rows.producer);
+		const char *producer = ws_csv_name(rows.csv, rows.producer);
 		if (g_hash_table_add(named, g_strconcat(id, " ", producer, NULL)))
 			g_ptr_array_add(clue->names, g_strdup(producer));
 	}
@@ -179,8 +179,22 @@ static void add_column(reading *rows, const ws_import_job *job, const char *head
 	g_array_append_val(rows->columns, column);
 }
 
-/** Only the first row tells how long the arrays are, and which of an unknown sampler's fields are text. */
-static gboolean lay_out(reading *rows, const ws_import_job *job, GError **error)
+/** Text in a field that whyslow has a metric for is damage, which reading the row will name. */
+static void add_scalar(reading *rows, ws_import_job *job, const char *heading, int place)
+{
+	double value;
+	bool is_text = *ws_csv_field(rows->csv, place) && !ws_csv_number(rows->csv, place, &value, NULL);
+	if (!is_text || ws_ldms_has_metric(rows->sampler, heading))
+		add_column(rows, job, heading, place, NO_CPU);
+	else if (!rows->sampler && rows->device < 0)
+		rows->device = place;
+	else
+		ws_import_warn(job, "%s: the column %.40s begins with text, and was left out",
+		               ws_input_name(rows->input), heading);
+}
+
+/** Only the first row tells how long the arrays are, and which fields are text. */
+static gboolean lay_out(reading *rows, ws_import_job *job, GError **error)
 {
 	int headings = (int)rows->headings->len;
 	int arrays = 0;
@@ -205,13 +219,8 @@ static gboolean lay_out(reading *rows, const ws_import_job *job, GError **error)
 		if (is_bookkeeping(heading) && place != i && *heading)
 			return ws_input_fail(rows->input, error,
 			                     "the column %.40s must come before the arrays", heading);
-		double value;
-		bool is_text = !rows->sampler && *ws_csv_field(rows->csv, place) &&
-		               !ws_csv_number(rows->csv, place, &value, NULL);
-		if (is_text && !is_bookkeeping(heading) && rows->device < 0)
-			rows->device = place;
-		if (!is_text && !is_bookkeeping(heading))
-			add_column(rows, job, heading, place, NO_CPU);
+		if (!is_bookkeeping(heading))
+			add_scalar(rows, job, heading, place);
 		place++;
 	}
 	return TRUE;
@@ -285,7 +294,7 @@ static gboolean read_ldms(ws_input *input, const ws_clue *clue, ws_import_job *j
 		int64_t time;
 		if (!read_time(&rows, &time, error))
 			return FALSE;
-		const char *host = g_hash_table_lookup(hosts, ws_csv_field(rows.csv, rows.producer));
+		const char *host = g_hash_table_lookup(hosts, ws_csv_name(rows.csv, rows.producer));
 		bool is_ours = host && g_str_equal(job_id_of(&rows), clue->part) && is_near(job, clue, time);
 		if (is_ours && !take_row(&rows, job, host, time, error))
 			return FALSE;

@@ -119,13 +119,24 @@ char *ws_ldms_name_from_path(const char *path)
 	return length && !is_only_suffix ? g_strndup(name, length) : g_strdup(OTHER_SAMPLER);
 }
 
-struct ws_ldms_meaning ws_ldms_meaning_of(const struct ws_ldms_sampler *sampler, const char *other_name,
-                                          const char *field, bool plain)
+static const struct field *find_field(const struct ws_ldms_sampler *sampler, const char *name)
 {
-	g_autofree char *lower = g_ascii_strdown(field, -1);
+	g_autofree char *lower = g_ascii_strdown(name, -1);
 	const struct field *found = sampler ? sampler->fields : other;
 	while (!g_pattern_match_simple(found->pattern, lower))
 		found++;
+	return found;
+}
+
+bool ws_ldms_has_metric(const struct ws_ldms_sampler *sampler, const char *field)
+{
+	return find_field(sampler, field)->metric;
+}
+
+struct ws_ldms_meaning ws_ldms_meaning_of(const struct ws_ldms_sampler *sampler, const char *other_name,
+                                          const char *field, bool plain)
+{
+	const struct field *found = find_field(sampler, field);
 	char *name = found->metric && !plain
 	                     ? g_strdup(found->metric)
 	                     : g_strconcat(sampler ? sampler->name : other_name, ".", field, NULL);

@@ -13,6 +13,9 @@ const struct ws_ldms_sampler *ws_ldms_sampler_of(const ws_csv *header);
 /** What to call a sampler that isn't known, as new text. Only its file's name tells. */
 char *ws_ldms_name_from_path(const char *path);
 
+/** Whether recorded runs have a metric for @field. @sampler may be NULL. */
+bool ws_ldms_has_metric(const struct ws_ldms_sampler *sampler, const char *field);
+
 struct ws_ldms_meaning {
 	struct ws_metric metric; // Free its name.
 	double scale;            // To base units.
