@@ -171,7 +171,8 @@ static bool repeats_first_row(const ws_csv *csv)
 	if ((guint)csv->size != csv->first_row->len)
 		return false;
 	for (int i = csv->size - 1; i >= 0; i--) {
-		if (!g_str_equal(csv->fields[i], csv->first_row->pdata[i]))
+		const char *first = csv->first_row->pdata[i];
+		if (*csv->fields[i] != *first || !g_str_equal(csv->fields[i], first))
 			return false;
 	}
 	return true;

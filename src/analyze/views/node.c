@@ -235,12 +235,15 @@ static gboolean add_node(const struct ws_view_request *request, void *data, GErr
 {
 	struct builder *builder = data;
 	builder->request = request;
+	struct ws_selection series = request->window;
+	series.prefix = request->options->metric;
+	bool wants_other_cpu = !series.prefix || g_str_has_prefix(WS_METRIC_OTHER_CPU, series.prefix);
 	struct ws_selection other_cpu = request->window;
 	other_cpu.prefix = WS_METRIC_OTHER_CPU;
 	struct ws_visitor visitor = { .result = take_other_cpu, .data = builder };
 	const ws_run *run = request->job->run;
-	if (!ws_rates_visit(run, &request->window, take_rate, builder, error) ||
-	    !ws_run_visit(run, &other_cpu, &visitor, error))
+	if (!ws_rates_visit(run, &series, take_rate, builder, error) ||
+	    (wants_other_cpu && !ws_run_visit(run, &other_cpu, &visitor, error)))
 		return FALSE;
 	g_hash_table_remove_all(builder->series_by_key);
 	if (request->options->for_text)
@@ -258,7 +261,10 @@ static ws_table *build_node(const struct ws_view_request *request, GError **erro
 		return NULL;
 
 	ws_table *table = ws_table_new();
-	if (builder.series_seen == 0)
+	if (builder.series_seen == 0 && request->options->metric)
+		ws_table_add_note(table, "No reading has a metric that begins with '%s'.",
+		                  request->options->metric);
+	else if (builder.series_seen == 0)
 		ws_table_add_note(table, "The run has no node telemetry%s.",
 		                  request->options->from || request->options->to ? " in that time" : "");
 	else
@@ -276,7 +282,7 @@ static ws_table *build_node(const struct ws_view_request *request, GError **erro
 const struct ws_view ws_view_node = {
 	.name = "node",
 	.summary = "a reading of the node's CPUs, memory, disks, network or other processes",
-	.options = WS_OPTION_WINDOW,
+	.options = WS_OPTION_WINDOW | WS_OPTION_METRIC,
 	.whole_in_text = true,
 	.build = build_node,
 };

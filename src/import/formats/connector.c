@@ -100,6 +100,7 @@ static bool recognise(ws_input *head)
 static gboolean begin(reading *rows, ws_input *input, GError **error)
 {
 	rows->input = input;
+	rows->last_decimals = SIZE_MAX;
 	rows->csv = ws_csv_open(input, is_first);
 	if (!rows->csv)
 		return ws_input_fail(input, error, "there is no header of the connector's");
@@ -167,7 +168,8 @@ static gboolean read_timing(reading *rows, struct timing *timing, GError **error
 static const char *job_id_of(const reading *rows)
 {
 	const char *id = ws_csv_name(rows->csv, rows->places[JOB_ID]);
-	return *id && !g_str_equal(id, "0") ? id : NULL;
+	bool is_none = !id[0] || (id[0] == '0' && !id[1]);
+	return is_none ? NULL : id;
 }
 
 static bool is_of(const ws_clue *clue, const reading *rows, const struct timing *timing)
@@ -287,7 +289,7 @@ static gboolean take_row(reading *rows, const struct timing *timing, ws_import_j
 	operation.handle = g_str_hash(field(rows, RECORD_ID));
 	if (is_given(field(rows, FILE_NAME)))
 		operation.file = ws_import_file_at(job, field(rows, FILE_NAME));
-	if (is_given(field(rows, PROGRAM)))
+	if (!job->command && is_given(field(rows, PROGRAM)))
 		ws_import_offer(&job->command, field(rows, PROGRAM));
 	if (is_given(field(rows, HOST)))
 		ws_import_place_rank(job, (int)rank, field(rows, HOST));

@@ -37,7 +37,8 @@ typedef struct {
 	int job_id;
 	int producer;
 	int device;
-	int size; // Of a row; 0 until the first is seen.
+	int size;           // Of a row; 0 until the first is seen.
+	size_t last_length; // Of the latest row's last field, by which a cut one is told.
 	GArray *columns;
 	GHashTable *subjects;
 } reading;
@@ -71,6 +72,7 @@ static bool recognise(ws_input *head)
 static gboolean begin(reading *rows, ws_input *input, GError **error)
 {
 	rows->input = input;
+	rows->last_length = SIZE_MAX;
 	rows->csv = ws_csv_open(input, is_header);
 	if (!rows->csv)
 		return ws_input_fail(input, error, "there is no header with timestamp and component_id");
@@ -257,9 +259,11 @@ static gboolean take_row(reading *rows, ws_import_job *job, const char *host, in
 		                     ws_csv_filled_size(rows->csv), rows->size);
 	struct subject *subject = subject_of(rows, job, host);
 	size_t last_length = strlen(ws_csv_field(rows->csv, rows->size - 1));
-	if (ws_input_line_is_open(rows->input) && last_length < subject->last_length)
+	size_t expected = subject->last_length ? subject->last_length : rows->last_length;
+	if (ws_input_line_is_open(rows->input) && last_length < expected)
 		return ws_input_cut_short(rows->input, error);
 	subject->last_length = last_length;
+	rows->last_length = last_length;
 
 	for (guint i = 0; i < rows->columns->len; i++) {
 		const struct column *column = &g_array_index(rows->columns, struct column, i);

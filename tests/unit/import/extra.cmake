@@ -1,0 +1,1 @@
+target_compile_definitions(unit_import_cuts PRIVATE WS_FIXTURES="${CMAKE_SOURCE_DIR}/tests/fixtures/io")
