@@ -327,8 +327,9 @@ static void append_next_step(const struct screen *screen, const ws_overview *ove
 	}
 	ws_screen_heading(
 	        screen->out, WS_TONE_PLAIN,
-	        "More: whyslow report functions%s (or time, %sranks, files, source), whyslow diagnose%s", run,
-	        has_detail ? "timeline, " : "", run);
+	        "More: whyslow report functions%s (or time, %sranks, files, %s), whyslow diagnose%s", run,
+	        has_detail ? "timeline, " : "", overview->waits->ranks.count > 1 ? "mpi, waits" : "source",
+	        run);
 }
 
 char *ws_summary_text(const ws_run *run, bool colour, GError **error)

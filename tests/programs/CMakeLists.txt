@@ -27,6 +27,7 @@ ws_program(threads_asan threads.c -fsanitize=address)
 ws_program(threads_static threads.c -static)
 
 add_library(no_counters MODULE no_counters.c)
+add_library(shifted_clock MODULE shifted_clock.c)
 add_library(wide_node MODULE wide_node.c)
 foreach(name alpha gamma)
   add_library(${name} MODULE plugin.c)

@@ -37,11 +37,24 @@ static void offer(struct judging *judging, const struct ws_operation *completed,
 		g_hash_table_add(judging->possible, call);
 }
 
+/**
+ * The receiver's call that @sending may have waited for. A receive that was posted in time is still served
+ * only inside the library, so if the receiver then stayed out of MPI, that is the call that completed it.
+ */
+static const struct ws_call *receiver_arrival(const struct ws_operation *receive,
+                                              const struct ws_call *sending)
+{
+	const struct ws_call *completing = ws_call_of(receive);
+	bool stayed_out = receive->call > 0 && completing[-1].end <= sending->start;
+	return receive->posted < sending->start && stayed_out ? completing : ws_posting_call(receive);
+}
+
 static void judge_message(const struct ws_message *message, void *judging)
 {
 	offer(judging, message->receive, ws_call_of(message->send), WS_LATE_SENDER, true);
 	if (message->sent)
-		offer(judging, message->sent, ws_posting_call(message->receive), WS_LATE_RECEIVER, false);
+		offer(judging, message->sent, receiver_arrival(message->receive, ws_call_of(message->sent)),
+		      WS_LATE_RECEIVER, false);
 }
 
 /** The last to enter no later than @time; NULL if none did. */

@@ -34,10 +34,10 @@ struct row {
 	const char *function;
 	const char *known_from;
 	const char *detail;
-	double detail_seconds; // Of the largest charge that named one.
 	const char *kind;
 	const char *call;
 	const char *caller;
+	double largest; // Of its charges: the one that the detail and the caller are from.
 	GHashTable *waiters;
 	double seconds;
 	double passed_on;
@@ -116,7 +116,6 @@ static void describe(struct row *row, const ws_run *run, const struct ws_charge 
 	row->known_from = charge->is_sampled ? "samples" : "call";
 	row->kind = kind_names[charge->place->kind];
 	row->call = charge->place->call;
-	row->caller = name_of(charge->place->caller);
 	row->waiters = g_hash_table_new(NULL, NULL);
 }
 
@@ -131,15 +130,19 @@ static void add_charge(const struct ws_charge *charge, void *data)
 		key.group |= (uint64_t)(2 * charge->doing + charge->is_sampled) << 32;
 		key.first = (uintptr_t)charge->function;
 		key.second = (uintptr_t)charge->place;
+		// Text has no room for the caller, so rows that differ only in that would look the same.
+		if (tally->request->options->for_text)
+			key.second = (uintptr_t)charge->place->call + charge->place->kind;
 	}
 	struct row *row = ws_sums_row(tally->rows, key);
 	if (!row->waiters)
 		describe(row, tally->request->run, charge);
 	row->seconds += charge->seconds;
 	row->passed_on += charge->passed_on;
-	if (charge->detail && charge->seconds > row->detail_seconds) {
+	if (charge->seconds > row->largest) {
 		row->detail = charge->detail;
-		row->detail_seconds = charge->seconds;
+		row->caller = name_of(charge->place->caller);
+		row->largest = charge->seconds;
 	}
 	GHashTableIter waiters;
 	g_hash_table_iter_init(&waiters, charge->waiters);
@@ -176,9 +179,13 @@ static void note_totals(ws_table *table, const struct tally *tally, double in_ca
 	ws_table_add_note(table,
 	                  "The waiters were in the call while the late rank was in the function, which is "
 	                  "known from its samples or else is the one that made its late call.");
+	const char *caller = ws_table_cell(table, 0, ws_table_find_column(table, "caller"))->text;
 	const char *detail = ws_table_cell(table, 0, ws_table_find_column(table, "detail"))->text;
-	if (detail)
-		ws_table_add_note(table, "In the first row it was mostly busy with %s.", detail);
+	if (caller && tally->request->options->for_text)
+		ws_table_add_note(
+		        table,
+		        "The first row's call was mostly from %s%s%s. CSV and JSON tell that of each row.",
+		        caller, detail ? ", and the late rank busy with " : "", detail ? detail : "");
 }
 
 static void note_gaps(ws_table *table, const ws_mpi_trace *trace, int64_t start, size_t unjudged)

@@ -92,6 +92,17 @@ static void test_late_receiver(void)
 	assert_charge(table, 0, 1, 2, "late-receiver", "solve");
 }
 
+static void test_receiver_stays_out_of_mpi(void)
+{
+	struct world world = traced(2);
+	call_mpi(&world, 1, "MPI_Irecv", "main", 0.5, 0.6, NULL);
+	work(&world, 1, "main;solve", 0.6, 3);
+	call_mpi(&world, 1, "MPI_Wait", "main", 3, 3.1, PARTS({ RECEIVE, 0.5, 0, 0, 8 }));
+	send_to(&world, 0, 1, 0, 1, 3.1);
+	g_autoptr(ws_table) table = waits_of(&world);
+	assert_charge(table, 0, 1, 2, "late-receiver", "solve");
+}
+
 static void test_tags_and_order_of_posting(void)
 {
 	struct world world = traced(2);
@@ -358,6 +369,7 @@ int main(int argc, char **argv)
 	g_test_add_func("/waits/late-sender", test_late_sender);
 	g_test_add_func("/waits/system-code-is-passed-over", test_system_code_is_passed_over);
 	g_test_add_func("/waits/late-receiver", test_late_receiver);
+	g_test_add_func("/waits/receiver-stays-out-of-mpi", test_receiver_stays_out_of_mpi);
 	g_test_add_func("/waits/tags-and-order-of-posting", test_tags_and_order_of_posting);
 	g_test_add_func("/waits/probe", test_probe);
 	g_test_add_func("/waits/waitall-counts-once", test_waitall_counts_once);
