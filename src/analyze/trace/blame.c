@@ -173,9 +173,13 @@ static void settle_slice(const struct settlement *settlement, struct ws_charge c
 	const struct ws_slice *slice = settlement->entry->slice;
 	double computing = 1 - slice->io_share - slice->blocked_share;
 	pass_on(settlement, charge, WS_WAS_BLOCKED, slice->blocked_share);
-	charge.detail = slice->path;
-	pass_on(settlement, charge, WS_WAS_IN_IO, slice->io_share);
-	charge.detail = NULL;
+	struct ws_charge in_io = charge;
+	in_io.detail = slice->path;
+	if (slice->io_function) {
+		in_io.function = slice->io_function;
+		in_io.is_sampled = true;
+	}
+	pass_on(settlement, in_io, WS_WAS_IN_IO, slice->io_share);
 	if (!slice->functions) {
 		pass_on(settlement, charge, WS_WAS_COMPUTING, computing);
 		return;

@@ -12,6 +12,7 @@ struct tally {
 	double blocked;
 	double io;
 	double longest_io;
+	double most_in_function;
 };
 
 struct life {
@@ -69,6 +70,7 @@ struct amount {
 	const char *path;
 	const struct ws_resource *function;
 	double sampled;
+	double io_sampled;
 };
 
 static void add_sampled(struct ws_slice *slice, const struct ws_resource *function, double seconds)
@@ -104,7 +106,11 @@ static void spread(const struct reading *reading, const struct life *life, struc
 			tally->slice.path =
 			        g_string_chunk_insert_const(reading->meanwhile->paths, amount->path);
 		}
-		if (amount->function)
+		if (amount->function && share * amount->io_sampled > tally->most_in_function) {
+			tally->most_in_function = share * amount->io_sampled;
+			tally->slice.io_function = amount->function;
+		}
+		if (amount->function && amount->sampled > 0)
 			add_sampled(&tally->slice, amount->function, share * amount->sampled);
 	}
 }
@@ -138,10 +144,13 @@ static void add_sample(const struct ws_result *result, void *data)
 	const struct reading *reading = data;
 	const struct life *life =
 	        result->focus_size > 1 ? life_of(reading->meanwhile, result->focus[0]) : NULL;
-	if (!life || !(result->value > 0) || !g_str_equal(result->metric, WS_METRIC_PROFILE))
+	if (!life)
 		return;
-	struct amount amount = { .function = ws_own_function(reading->own, result->focus[1]),
-		                 .sampled = result->value };
+	struct amount amount = {
+		.function = ws_own_function(reading->own, result->focus[1]),
+		.sampled = g_str_equal(result->metric, WS_METRIC_PROFILE) ? result->value : 0,
+		.io_sampled = g_str_equal(result->metric, WS_METRIC_IO_PROFILE) ? result->value : 0,
+	};
 	spread(reading, life, aligned(reading, life, result->start, result->end), &amount);
 }
 
@@ -179,6 +188,8 @@ static void add_io_amount(const struct ws_io_amount *dropped, void *data)
 static gboolean add_node(const ws_job *job, void *data, GError **error)
 {
 	struct ws_selection states = { .prefix = WS_STATE_METRIC_PREFIX };
+	struct ws_selection io_profile = { .prefix = WS_METRIC_IO_PROFILE };
+	struct ws_visitor samples = { .result = add_sample, .data = data };
 	struct ws_selection profile = { .prefix = WS_METRIC_PROFILE };
 	struct ws_io_query io = {
 		.job = job, .operation = add_operation, .amount = add_io_amount, .data = data
@@ -186,8 +197,8 @@ static gboolean add_node(const ws_job *job, void *data, GError **error)
 	struct ws_io_estimates estimates = { 0 };
 	return ws_run_visit(job->run, &states, &(struct ws_visitor){ .result = add_state, .data = data },
 	                    error) &&
-	       ws_run_visit(job->run, &profile, &(struct ws_visitor){ .result = add_sample, .data = data },
-	                    error) &&
+	       ws_run_visit(job->run, &profile, &samples, error) &&
+	       ws_run_visit(job->run, &io_profile, &samples, error) &&
 	       ws_io_read_detail(&io, &estimates, error);
 }
 

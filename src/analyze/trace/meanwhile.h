@@ -17,7 +17,8 @@ struct ws_slice {
 	double io_share;
 	double blocked_share;
 
-	const char *path;  // Of its longest I/O; may be NULL.
+	const char *path;                      // Of its longest I/O; may be NULL.
+	const struct ws_resource *io_function; // That did the most I/O; NULL unless call paths were taken.
 	GArray *functions; // struct ws_sampled_function: its own code that was sampled. May be NULL.
 	double sampled;    // Their seconds together.
 };

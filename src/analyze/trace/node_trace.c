@@ -15,6 +15,7 @@ struct meaning {
 	const char *function; // NULL for a part.
 	enum ws_mpi_class class;
 	bool may_post_receive;
+	bool is_poll;
 	int role; // Of a part; -1 if it is unknown.
 };
 
@@ -38,6 +39,8 @@ struct thread_state {
 	struct ws_traced_thread *traced;
 	int64_t last_end;
 	int64_t untraced_from;
+	guint polls;        // How many of its last calls are polls without a part.
+	int64_t polled;     // The time of those left out of that run.
 	bool is_in_stretch; // Its latest call is.
 };
 
@@ -56,6 +59,12 @@ struct reading {
 	ws_sums *earlier;
 };
 
+bool ws_mpi_is_poll(const char *function)
+{
+	return g_str_has_prefix(function, "MPI_Test") || g_str_equal(function, "MPI_Iprobe") ||
+	       g_str_equal(function, "MPI_Improbe");
+}
+
 static const struct meaning *meaning_of(const struct reading *reading, const char *kind)
 {
 	struct meaning *meaning = g_hash_table_lookup(reading->meanings, kind);
@@ -66,6 +75,7 @@ static const struct meaning *meaning_of(const struct reading *reading, const cha
 	*meaning = (struct meaning){ .function = g_intern_string(function), .role = -1 };
 	if (function) {
 		meaning->class = ws_mpi_class_of(function);
+		meaning->is_poll = ws_mpi_is_poll(function);
 		meaning->may_post_receive =
 		        meaning->class == WS_MPI_START || g_str_has_prefix(function, "MPI_Irecv");
 	}
@@ -103,6 +113,22 @@ static struct ws_traced_thread *traced_thread(const struct reading *reading, con
 	return state->traced;
 }
 
+/** Polls can be nearly all of a trace, so those between the first and the last of a run are let go. */
+static void thin_polls(struct thread_state *state)
+{
+	const guint kept = 2;
+	GArray *calls = state->traced->calls;
+	if (state->polls <= kept) {
+		state->polled = state->polls < kept ? 0 : state->polled;
+		return;
+	}
+	struct ws_call *first = &g_array_index(calls, struct ws_call, calls->len - state->polls);
+	state->polled += first[1].end - first[1].start;
+	first->polled = (float)ws_seconds(state->polled);
+	g_array_remove_index(calls, calls->len - kept);
+	state->polls = kept;
+}
+
 static void add_call(const struct reading *reading, const struct ws_thread *thread,
                      const struct meaning *meaning, const struct ws_event *event)
 {
@@ -122,6 +148,8 @@ static void add_call(const struct reading *reading, const struct ws_thread *thre
 	reading->trace->unfinished_calls += event->arguments[WS_MPI_BYTES] == WS_MPI_UNFINISHED;
 	if (!state->is_in_stretch)
 		return;
+	thin_polls(state);
+	state->polls = meaning->is_poll ? state->polls + 1 : 0;
 	if (process->postings && meaning->may_post_receive) {
 		struct posting posting = {
 			.thread = traced,
@@ -153,10 +181,11 @@ static void count_earlier(const struct reading *reading, const struct ws_operati
 static void add_part(const struct reading *reading, const struct ws_thread *thread, int role,
                      const struct ws_event *event)
 {
-	const struct thread_state *state = &reading->threads[thread->index];
-	struct process_state *process = &reading->processes[thread->process->index];
+	struct thread_state *state = &reading->threads[thread->index];
+	const struct process_state *process = &reading->processes[thread->process->index];
 	if (!state->traced)
 		return;
+	state->polls = 0;
 	struct ws_operation operation = {
 		.communicator = (ws_id)event->arguments[WS_MPI_COMM],
 		.tag = event->arguments[WS_MPI_TAG],

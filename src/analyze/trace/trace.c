@@ -47,38 +47,37 @@ const struct ws_call *ws_posting_call(const struct ws_operation *operation)
 	return nearest;
 }
 
-/** How the traced calls are spread over the run, from the totals. */
+/** How the traced calls are spread over the run. */
 struct density {
 	const ws_job *job;
 	GHashTable *offsets;
 	int64_t start;
 	int64_t bin_length;
-	double calls[BINS];
+	size_t earlier;
+	size_t calls[BINS];
 };
 
-static void add_calls(const struct ws_result *result, void *data)
+static void count_call(const struct ws_event *event, void *data)
 {
 	struct density *density = data;
-	const struct ws_thread *thread = ws_job_thread_of(density->job, result);
-	bool is_untraced = g_str_equal(result->metric, WS_METRIC_MPI_UNTRACED);
-	if (!thread || !(is_untraced || g_str_equal(result->metric, WS_METRIC_MPI_CALLS)))
+	const char *function = ws_mpi_function_of_kind(event->kind);
+	const struct ws_thread *thread = ws_job_thread(density->job, event->thread);
+	if (!thread || !function || ws_mpi_is_poll(function))
 		return;
-	int64_t origin = density->start + ws_offset_of_host(density->offsets, thread->process->host);
-	if (result->end < origin)
-		return;
-	int64_t first = CLAMP((result->start - origin) / density->bin_length, 0, BINS - 1);
-	int64_t last = CLAMP((result->end - origin) / density->bin_length, first, BINS - 1);
-	for (int64_t bin = first; bin <= last; bin++)
-		density->calls[bin] +=
-		        (is_untraced ? -result->value : result->value) / (double)(last - first + 1);
+	int64_t since =
+	        event->start - ws_offset_of_host(density->offsets, thread->process->host) - density->start;
+	if (since < 0)
+		density->earlier++;
+	else
+		density->calls[MIN(since / density->bin_length, BINS - 1)]++;
 }
 
 static gboolean add_density(const ws_job *job, void *data, GError **error)
 {
 	struct density *density = data;
 	density->job = job;
-	struct ws_selection selection = { .prefix = WS_METRIC_MPI_PREFIX };
-	struct ws_visitor visitor = { .result = add_calls, .data = density };
+	struct ws_selection selection = { .prefix = WS_EVENT_MPI_PREFIX };
+	struct ws_visitor visitor = { .event = count_call, .data = density };
 	return ws_run_visit(job->run, &selection, &visitor, error);
 }
 
@@ -93,10 +92,12 @@ static gboolean choose_stretch(ws_mpi_trace *trace, GHashTable *offsets, int64_t
 	if (!ws_run_each_part(trace->run, &query, error))
 		return FALSE;
 	int bins = 1;
-	for (double calls = density->calls[0];
-	     bins < BINS && calls + density->calls[bins] <= (double)most_calls;)
+	size_t calls = density->calls[0];
+	while (bins < BINS && calls + density->calls[bins] <= most_calls)
 		calls += density->calls[bins++];
-	trace->stretch = (struct ws_interval){ density->start, density->start + bins * density->bin_length };
+	if (bins < BINS || calls + density->earlier > most_calls)
+		trace->stretch =
+		        (struct ws_interval){ density->start, density->start + bins * density->bin_length };
 	return TRUE;
 }
 

@@ -17,6 +17,7 @@ struct ws_call {
 	const char *function; // As in "MPI_Send". One pointer for each name.
 	const struct ws_traced_thread *thread;
 	const struct ws_call *late; // Another thread's call that this one waited for: see trace/lateness.h.
+	float polled;               // The seconds of the fruitless polls after it that were left out.
 	uint8_t class;              // enum ws_mpi_class
 	uint8_t wait_kind;          // enum ws_wait_kind
 };
@@ -24,7 +25,8 @@ struct ws_call {
 struct ws_traced_thread {
 	ws_id id;
 	const struct ws_traced_process *process;
-	GArray *calls; // struct ws_call, in order; none overlaps another.
+	GArray *calls; // struct ws_call, in order; none overlaps another. Of a run of fruitless polls, only
+	               // the ends.
 };
 
 #define WS_NO_WORLD (-1)
@@ -75,8 +77,8 @@ typedef struct ws_mpi_trace {
 } ws_mpi_trace;
 
 /**
- * Read the whole trace if it has no more than about @most_calls. Otherwise read that many from the time @from
- * on (0 for the start). Times are by each host's own clock. Needs the run's detail.
+ * Read the whole trace if it has no more than about @most_calls besides polls. Otherwise read that many from
+ * the time @from on (0 for the start). Times are by each host's own clock. Needs the run's detail.
  */
 ws_mpi_trace *ws_mpi_trace_read(const ws_run *run, int64_t from, size_t most_calls, GError **error);
 void ws_mpi_trace_free(ws_mpi_trace *trace);

@@ -50,7 +50,8 @@ static void add_row(ws_table *table, const ws_run *run, const struct ws_group *g
 			ws_table_show_column(table, activity_columns[i], true);
 	}
 	const struct ws_resource *function = ws_run_resource(run, rank->functions[0]);
-	ws_add_cell(table, ws_text(function ? function->name : NULL));
+	bool is_notable = rank->own_ms / 1000.0 > NOTABLE_SHARE * rank->thread_seconds;
+	ws_add_cell(table, ws_text(function && is_notable ? function->name : NULL));
 }
 
 static ws_table *build(const struct ws_view_request *request, GError **error)

@@ -153,15 +153,18 @@ static void add_charge(const struct ws_charge *charge, void *data)
 static double seconds_in_calls(const ws_mpi_trace *trace, struct ws_interval window)
 {
 	int64_t sum = 0;
+	double polled = 0;
 	for (guint i = 0; i < trace->threads->len; i++) {
 		const GArray *calls = ((const struct ws_traced_thread *)trace->threads->pdata[i])->calls;
 		for (guint j = 0; j < calls->len; j++) {
 			const struct ws_call *call = &g_array_index(calls, struct ws_call, j);
+			if (call->end >= window.start && call->end < window.end)
+				polled += call->polled;
 			if (call->class != WS_MPI_SETUP)
 				sum += MAX(MIN(call->end, window.end) - MAX(call->start, window.start), 0);
 		}
 	}
-	return ws_seconds(sum);
+	return ws_seconds(sum) + polled;
 }
 
 static void note_totals(ws_table *table, const struct tally *tally, double in_calls)

@@ -264,6 +264,42 @@ static void test_a2_one_rank_does_the_io(void)
 	}
 }
 
+static void test_io_paths_name_the_writer(void)
+{
+	struct world world = traced(2);
+	struct member *late = &world.ranks[0];
+	ws_id focus[] = { late->task.thread,
+		          add_frames(&late->plan, WS_RUN, add_module(&late->plan, "/bin/app", "aa"),
+		                     "main;dump") };
+	spend(&late->plan, late->task.thread, WS_STATE_DISK, 1, 2, 1);
+	call_once(&late->plan, late->task.thread, add_file(&late->plan, "/", "ext4", "/out"),
+	          (struct call){ .op = WS_IO_WRITE, .start = 1, .seconds = 1, .bytes = 1 });
+	ws_batch_result(late->plan.batch,
+	                &(struct ws_result){ focus, 2, WS_METRIC_IO_PROFILE, NULL, at(1), at(2), 1 });
+	join(&world, 0, "MPI_Barrier", NONE, 2, 2.1);
+	join(&world, 1, "MPI_Barrier", NONE, 1, 2.1);
+	g_autoptr(ws_table) table = waits_of(&world);
+	assert_charge(table, 0, 0, 1, "collective", "dump");
+	g_assert_cmpstr(text(table, 0, "doing"), ==, "io");
+}
+
+static void test_polls_take_no_room(void)
+{
+	struct world world = traced(2);
+	call_mpi(&world, 0, "MPI_Irecv", "main", 0.5, 0.6, NULL);
+	for (int i = 0; i < 1000; i++)
+		call_mpi(&world, 0, "MPI_Test", "main", 1 + i * 0.002, 1.001 + i * 0.002, NULL);
+	call_mpi(&world, 0, "MPI_Wait", "main", 3, 4.1, PARTS({ RECEIVE, 0.5, 1, 0, 8 }));
+	send_to(&world, 1, 0, 0, 4, 4.1);
+	g_autoptr(ws_run) run = finish_world(&world);
+	g_autoptr(ws_mpi_trace) trace = ws_mpi_trace_read(run, 0, 100, NULL);
+	g_assert_cmpint(trace->stretch.end, ==, 0);
+	g_assert_cmpuint(((const struct ws_traced_thread *)trace->threads->pdata[0])->calls->len, ==, 6);
+	g_autoptr(ws_table) table = view(run, "waits", NULL);
+	assert_near(sum_where(table, "wait_s", NULL, NULL), 1);
+	g_assert_true(has_note(table, "Of all threads' 2.30 s in MPI calls"));
+}
+
 static void test_mpi_io_is_io(void)
 {
 	struct world world = traced(2);
@@ -353,7 +389,7 @@ static void test_stretch_of_a_long_trace(void)
 	}
 	g_autoptr(ws_run) run = finish_world(&world);
 	g_autoptr(ws_mpi_trace) trace = ws_mpi_trace_read(run, at(3.3), 7, NULL);
-	g_assert_cmpuint(ws_find_lateness(trace), ==, 0);
+	g_assert_cmpuint(ws_find_lateness(trace), <=, 1); // The last send may lie past the end.
 	const GArray *calls = ((const struct ws_traced_thread *)trace->threads->pdata[0])->calls;
 	g_assert_cmpuint(calls->len, >=, 3);
 	g_assert_cmpuint(calls->len, <=, 4);
@@ -377,6 +413,8 @@ int main(int argc, char **argv)
 	g_test_add_func("/waits/nonblocking-collective", test_nonblocking_collective);
 	g_test_add_func("/waits/chain", test_chain);
 	g_test_add_func("/waits/a2-one-rank-does-the-io", test_a2_one_rank_does_the_io);
+	g_test_add_func("/waits/io-paths-name-the-writer", test_io_paths_name_the_writer);
+	g_test_add_func("/waits/polls-take-no-room", test_polls_take_no_room);
 	g_test_add_func("/waits/mpi-io-is-io", test_mpi_io_is_io);
 	g_test_add_func("/waits/cut-trace", test_cut_trace);
 	g_test_add_func("/waits/what-precedes-a-cut-counts", test_what_precedes_a_cut_counts);
