@@ -23,7 +23,7 @@ typedef struct ws_group {
 
 	// Where it is in the store already.
 	const ws_entry *entry;
-	bool is_recorded;
+	bool is_recorded;  // Or it came from another store: files can only be added beside what it has.
 	bool lacks_detail; // Then it has its earlier pieces' tokens, but not them.
 	char *given_name;
 

@@ -30,6 +30,7 @@ char *ws_stored_list(const ws_group *group)
 	g_autoptr(GKeyFile) list = g_key_file_new();
 	set_text(list, RUN_SECTION, "name", group->given_name);
 	set_text(list, RUN_SECTION, "key", group->key);
+	g_key_file_set_boolean(list, RUN_SECTION, "added", group->is_recorded);
 	for (guint i = 0; i < group->pieces->len; i++) {
 		const ws_source_file *file = ws_group_piece(group, i)->file;
 		g_autofree char *token = ws_piece_token(ws_group_piece(group, i));
@@ -53,6 +54,13 @@ static GKeyFile *read_list(const char *store, const ws_entry *entry, GError **er
 		return g_steal_pointer(&list);
 	g_prefix_error(error, "%s: ", path);
 	return NULL;
+}
+
+/** Whether the listed files are all that the run was made of, so that it can be made anew. */
+static bool is_whole(GKeyFile *list)
+{
+	return g_key_file_has_group(list, RUN_SECTION) &&
+	       !g_key_file_get_boolean(list, RUN_SECTION, "added", NULL);
 }
 
 static gboolean add_piece(ws_group *group, GKeyFile *list, const char *token, const char *run,
@@ -101,7 +109,7 @@ ws_group *ws_stored_group(const char *store, const ws_entry *entry, GPtrArray *f
 	g_autofree char *run = ws_layout_run(store, entry->folder);
 	ws_group *group = ws_group_new();
 	group->entry = entry;
-	group->is_recorded = !g_str_has_prefix(entry->folder, WS_IMPORT_KEY_PREFIX);
+	group->is_recorded = !is_whole(list);
 	group->lacks_detail = ws_import_lacks_copies(run);
 	group->given_name = get_text(list, RUN_SECTION, "name");
 	if (group->is_recorded || group->lacks_detail)
@@ -159,7 +167,7 @@ bool ws_stored_is_related(const char *store, const ws_entry *entry, const GPtrAr
 	if (!g_str_has_prefix(entry->folder, WS_IMPORT_KEY_PREFIX))
 		return false;
 	g_autoptr(GKeyFile) list = read_list(store, entry, NULL);
-	for (guint i = 0; list && i < new_files->len; i++) {
+	for (guint i = 0; list && is_whole(list) && i < new_files->len; i++) {
 		ws_source_file *file = new_files->pdata[i];
 		for (guint j = 0; j < file->clues->len; j++) {
 			if (is_related(list, entry, &(struct ws_piece){ file, file->clues->pdata[j] }))
