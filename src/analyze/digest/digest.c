@@ -55,7 +55,7 @@ void ws_digest_free(ws_digest *digest)
 	g_free(digest);
 }
 
-static gboolean add_records(ws_digest *digest, const ws_job *job, GError **error)
+static gboolean add_records(ws_digest *digest, const ws_job *job, const ws_rank_code *code, GError **error)
 {
 	g_autoptr(ws_times) times = ws_times_read(job, NULL, error);
 	if (!times)
@@ -64,7 +64,8 @@ static gboolean add_records(ws_digest *digest, const ws_job *job, GError **error
 	g_autoptr(GPtrArray) kinds = record_kinds();
 	for (guint i = 0; i < kinds->len; i++) {
 		const struct ws_record_kind *kind = kinds->pdata[i];
-		GVariant *record = kind->measure(job, times, error);
+		GVariant *record = kind->measure ? kind->measure(job, times, error)
+		                                 : kind->measure_with_code(job, times, code, error);
 		if (!record)
 			return FALSE;
 		g_assert(g_variant_is_of_type(record, G_VARIANT_TYPE(kind->type)));
@@ -77,8 +78,9 @@ static gboolean add_records(ws_digest *digest, const ws_job *job, GError **error
 static gboolean add_node(const ws_job *job, void *data, GError **error)
 {
 	ws_digest *digest = data;
-	struct ws_reduction reduction = { .spreads = digest->spreads };
-	return ws_reduce(job, &reduction, error) && add_records(digest, job, error);
+	g_autoptr(ws_rank_code) code = ws_rank_code_new(job);
+	struct ws_reduction reduction = { .spreads = digest->spreads, .code = code };
+	return ws_reduce(job, &reduction, error) && add_records(digest, job, code, error);
 }
 
 static GVariant *pack_and_free(void *data)
@@ -94,8 +96,9 @@ static GVariant *reduce(const ws_job *job, ws_batch *batch, GError **error)
 {
 	g_autoptr(ws_digest) digest = new_digest();
 	g_autoptr(ws_totals) totals = ws_totals_new(batch);
-	struct ws_reduction reduction = { .spreads = digest->spreads, .totals = totals };
-	if (!ws_reduce(job, &reduction, error) || !add_records(digest, job, error))
+	g_autoptr(ws_rank_code) code = ws_rank_code_new(job);
+	struct ws_reduction reduction = { .spreads = digest->spreads, .totals = totals, .code = code };
+	if (!ws_reduce(job, &reduction, error) || !add_records(digest, job, code, error))
 		return NULL;
 	return pack_and_free(g_steal_pointer(&digest));
 }

@@ -2,6 +2,7 @@
 //
 // It is made node by node, and holds the spreads of all metrics and a few small records for each node.
 #pragma once
+#include "analyze/digest/rank_code.h"
 #include "analyze/digest/spreads.h"
 #include "analyze/times.h"
 #include "model/parts.h"
@@ -16,6 +17,10 @@ struct ws_record_kind {
 
 	/** One node's, floating. Fails only if the node can't be read. */
 	GVariant *(*measure)(const ws_job *job, const ws_times *times, GError **error);
+
+	/** In its place, for a record that needs the profile. */
+	GVariant *(*measure_with_code)(const ws_job *job, const ws_times *times, const ws_rank_code *code,
+	                               GError **error);
 };
 
 /** For a store. */

@@ -225,8 +225,11 @@ static void add_metric(void *metric, void *metric_sites, void *data)
 		g_ptr_array_add(groups, new_sites(reading->job));
 	for (guint i = 0; i < sites->rows->len; i++) {
 		const struct site *site = sites->rows->pdata[i];
-		if (site->has[WS_OF_RANKS] && is_in_code(reading->job->run, site))
-			cut_site(reading, site, groups);
+		if (!site->has[WS_OF_RANKS] || !is_in_code(reading->job->run, site))
+			continue;
+		cut_site(reading, site, groups);
+		if (reading->reduction->code && g_str_equal(metric, WS_METRIC_PROFILE))
+			ws_rank_code_add(reading->reduction->code, site->key.first, site->seats);
 	}
 	for (guint i = 0; i < groups->len; i++) {
 		const ws_sums *of_cut = groups->pdata[i];

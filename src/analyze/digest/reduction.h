@@ -4,6 +4,7 @@
 // nodes share, goes into the spreads. Every result goes into the totals, except those in the spreads that are
 // about more than their owner, such as a profile: there are too many.
 #pragma once
+#include "analyze/digest/rank_code.h"
 #include "analyze/digest/spreads.h"
 #include "analyze/totals.h"
 #include "model/job.h"
@@ -16,6 +17,7 @@ struct ws_reduction {
 
 	ws_spreads *spreads; // Added to.
 	ws_totals *totals;   // Likewise, unless NULL.
+	ws_rank_code *code;  // Likewise.
 };
 
 gboolean ws_reduce(const ws_job *job, const struct ws_reduction *reduction, GError **error);

@@ -3,9 +3,7 @@
 #include <math.h>
 
 #include "analyze/io/thread_io.h"
-#include "analyze/libraries.h"
 #include "analyze/rank_facts.h"
-#include "model/names.h"
 
 // Subtracting one sum of a thread's calls from another leaves this much, or less, of nothing.
 #define ROUNDING_SECONDS 1e-6
@@ -62,32 +60,6 @@ static void add_spans(const struct ws_node_waits *node, struct sums *ranks)
 	}
 }
 
-struct function_time {
-	struct ws_key key; // The rank's index and the function.
-	double seconds;
-};
-
-struct profile {
-	const struct ws_node_waits *node;
-	ws_own_functions *own;
-	ws_sums *functions;
-};
-
-static void add_sample(const struct ws_result *result, void *data)
-{
-	const struct profile *profile = data;
-	const struct ws_thread *thread = ws_job_thread_of(profile->node->job, result);
-	if (!thread || result->focus_size < 2 || !profile->node->times->working[thread->index] ||
-	    !g_str_equal(result->metric, WS_METRIC_PROFILE))
-		return;
-	const struct ws_resource *function = ws_own_function(profile->own, result->focus[1]);
-	if (!function)
-		return;
-	struct ws_key key = { .group = thread->process->rank->index, .first = function->id };
-	struct function_time *time = ws_sums_row(profile->functions, key);
-	time->seconds += result->value;
-}
-
 static void offer_function(struct sums *rank, ws_id function, double seconds)
 {
 	rank->own_seconds += seconds;
@@ -104,20 +76,13 @@ static void offer_function(struct sums *rank, ws_id function, double seconds)
 	}
 }
 
-static gboolean add_functions(const struct ws_node_waits *node, struct sums *ranks, GError **error)
+static void add_functions(const ws_rank_code *code, struct sums *ranks)
 {
-	g_autoptr(ws_own_functions) own = ws_own_functions_new(node->job->run);
-	g_autoptr(ws_sums) functions = ws_sums_new(sizeof(struct function_time));
-	struct profile profile = { .node = node, .own = own, .functions = functions };
-	struct ws_selection selection = { .prefix = WS_METRIC_PROFILE };
-	struct ws_visitor visitor = { .result = add_sample, .data = &profile };
-	if (!ws_run_visit(node->job->run, &selection, &visitor, error))
-		return FALSE;
-	for (guint i = 0; i < functions->rows->len; i++) {
-		const struct function_time *time = functions->rows->pdata[i];
-		offer_function(&ranks[time->key.group], time->key.first, time->seconds);
+	for (guint i = 0; i < code->functions->rows->len; i++) {
+		const struct ws_code_row *function = code->functions->rows->pdata[i];
+		for (guint rank = 0; rank < code->ranks; rank++)
+			offer_function(&ranks[rank], function->key.first, function->seconds[rank]);
 	}
-	return TRUE;
 }
 
 static gboolean add_threads(const struct ws_node_waits *node, struct sums *ranks, GError **error)
@@ -164,12 +129,13 @@ static struct ws_behaviour behaviour_of(const struct sums *sums, const struct ws
 	return behaviour;
 }
 
-GArray *ws_behaviours_measure(const struct ws_node_waits *node, GError **error)
+GArray *ws_behaviours_measure(const struct ws_node_waits *node, const ws_rank_code *code, GError **error)
 {
 	const ws_job *job = node->job;
 	g_autofree struct sums *sums = g_new0(struct sums, job->ranks->len + 1);
-	if (!add_threads(node, sums, error) || !add_functions(node, sums, error))
+	if (!add_threads(node, sums, error))
 		return NULL;
+	add_functions(code, sums);
 	add_spans(node, sums);
 
 	g_autoptr(GArray) facts = ws_rank_facts(job, node->times);

@@ -1,5 +1,6 @@
 // analyze/waiting/behaviour.h: a few figures for each rank, by which ranks are compared.
 #pragma once
+#include "analyze/digest/rank_code.h"
 #include "analyze/waiting/mpi_life.h"
 #include "analyze/waiting/thread_waits.h"
 
@@ -42,7 +43,7 @@ struct ws_node_waits {
 };
 
 /** A new array of struct ws_behaviour, for the ranks whose times are known. */
-GArray *ws_behaviours_measure(const struct ws_node_waits *node, GError **error);
+GArray *ws_behaviours_measure(const struct ws_node_waits *node, const ws_rank_code *code, GError **error);
 
 /** The seconds that @process had between starting and ending MPI; NAN if it didn't start it. */
 double ws_mpi_span(const struct ws_node_waits *node, const struct ws_process *process);

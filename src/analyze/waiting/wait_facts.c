@@ -101,12 +101,12 @@ static GVariant *pack_locks(GPtrArray *places)
 	return g_variant_builder_end(&packed);
 }
 
-static GVariant *measure(const ws_job *job, const ws_times *times, GError **error)
+static GVariant *measure(const ws_job *job, const ws_times *times, const ws_rank_code *code, GError **error)
 {
 	g_autofree struct ws_wait_time *threads = ws_wait_times_read(job->run, job, times, NULL, error);
 	g_autofree struct ws_mpi_life *lives = threads ? ws_mpi_lives_read(job, error) : NULL;
 	const struct ws_node_waits node = { .job = job, .times = times, .threads = threads, .lives = lives };
-	g_autoptr(GArray) ranks = lives ? ws_behaviours_measure(&node, error) : NULL;
+	g_autoptr(GArray) ranks = lives ? ws_behaviours_measure(&node, code, error) : NULL;
 	g_autoptr(ws_sums) places = ws_sums_new(sizeof(struct ws_costly_wait));
 	struct lock_reading reading = { .job = job, .places = places };
 	struct ws_selection selection = { .prefix = WS_METRIC_LOCK_WAIT };
@@ -127,7 +127,7 @@ static GVariant *measure(const ws_job *job, const ws_times *times, GError **erro
 const struct ws_record_kind ws_waiting_record = {
 	.name = "waiting",
 	.type = "(" TIME_TYPE THREADS_TYPE LOCKS_TYPE "a" WS_BEHAVIOUR_TYPE ")",
-	.measure = measure,
+	.measure_with_code = measure,
 };
 
 static void unpack_array(GVariant *tuple, size_t index, void *array, size_t length, size_t item_size)

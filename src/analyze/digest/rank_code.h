@@ -1,0 +1,24 @@
+// analyze/digest/rank_code.h: the CPU time of each rank of one node in each function of its own code.
+//
+// The reduction fills it in passing, since decoding a node's profile again would cost half as much again.
+#pragma once
+#include "analyze/libraries.h"
+#include "analyze/sums.h"
+
+struct ws_code_row {
+	struct ws_key key; // Its first is the function.
+	double seconds[];  // Indexed like the job's ranks.
+};
+
+typedef struct ws_rank_code {
+	ws_sums *functions; // struct ws_code_row
+	ws_own_functions *own;
+	guint ranks;
+} ws_rank_code;
+
+ws_rank_code *ws_rank_code_new(const ws_job *job);
+void ws_rank_code_free(ws_rank_code *code);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ws_rank_code, ws_rank_code_free)
+
+/** Add each rank's @seconds at @frame. */
+void ws_rank_code_add(ws_rank_code *code, ws_id frame, const double *seconds);
