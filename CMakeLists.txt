@@ -57,7 +57,8 @@ target_link_libraries(whyslow PRIVATE ws_launch ws_import ws_analyze ws_store)
 install(TARGETS whyslow DESTINATION bin)
 
 # libdl, libpthread and librt are empty in a new glibc, but hold some of the probe's symbols in an old one.
-file(GLOB probe_sources CONFIGURE_DEPENDS src/probe/core/*.c src/probe/io/*.c src/probe/mpi/*.[cS])
+file(GLOB probe_sources CONFIGURE_DEPENDS src/probe/core/*.c src/probe/io/*.c src/probe/mpi/*.[cS]
+     src/probe/locks/*.c src/probe/openmp/*.c)
 add_library(whyslow-probe SHARED ${probe_sources})
 target_include_directories(whyslow-probe PRIVATE src)
 target_compile_options(whyslow-probe PRIVATE -fvisibility=hidden -U_FORTIFY_SOURCE -fno-delete-null-pointer-checks -flto)

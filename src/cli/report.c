@@ -69,7 +69,7 @@ static gboolean parse_call(int argc, char **argv, typed_options *typed, ws_call 
 {
 	const GOptionEntry entries[] = {
 		{ "by", 0, 0, G_OPTION_ARG_STRING, &typed->by,
-		  "Split rows by rank, thread, host, file or filesystem", "WHAT" },
+		  "Split rows by rank, thread, host, file, filesystem or lock", "WHAT" },
 		{ "rank", 0, 0, G_OPTION_ARG_STRING, &typed->ranks, "Only these ranks, as in 0-3,8", "LIST" },
 		{ "from", 0, 0, G_OPTION_ARG_STRING, &typed->from, "Start this many seconds into the run",
 		  "S" },
@@ -121,7 +121,7 @@ static gboolean parse_split(const char *text, enum ws_split *by, GError **error)
 {
 	static const char *const names[] = {
 		[WS_BY_RANK] = "rank", [WS_BY_THREAD] = "thread",          [WS_BY_HOST] = "host",
-		[WS_BY_FILE] = "file", [WS_BY_FILE_SYSTEM] = "filesystem",
+		[WS_BY_FILE] = "file", [WS_BY_FILE_SYSTEM] = "filesystem", [WS_BY_LOCK] = "lock",
 	};
 	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
 		if (g_strcmp0(text, names[i]) == 0) {
@@ -129,8 +129,8 @@ static gboolean parse_split(const char *text, enum ws_split *by, GError **error)
 			return TRUE;
 		}
 	}
-	return ws_fail(error, WS_ERROR_USAGE, "--by is rank, thread, host, file or filesystem, not \"%s\"",
-	               text);
+	return ws_fail(error, WS_ERROR_USAGE,
+	               "--by is rank, thread, host, file, filesystem or lock, not \"%s\"", text);
 }
 
 static gboolean parse_layer(const char *text, enum ws_layer *layer, GError **error)

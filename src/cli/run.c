@@ -8,7 +8,9 @@
 #include "launch/say.h"
 #include "model/error.h"
 #include "model/io.h"
+#include "model/locks.h"
 #include "model/mpi.h"
+#include "model/openmp.h"
 #include "model/render.h"
 #include "store/store.h"
 
@@ -36,6 +38,10 @@ static const struct {
 	{ "mpip", WS_SOURCE_MPI | WS_SOURCE_TIME, true },
 	{ "iot", WS_SOURCE_IO_PATHS | WS_SOURCE_IO | WS_SOURCE_TIME, true },
 	{ "iop", WS_SOURCE_IO_PATHS | WS_SOURCE_IO | WS_SOURCE_TIME, true },
+	{ WS_SOURCE_NAME_LOCKS, WS_SOURCE_LOCKS | WS_SOURCE_TIME, false },
+	{ "pthreads", WS_SOURCE_LOCKS | WS_SOURCE_TIME, true },
+	{ WS_SOURCE_NAME_OPENMP, WS_SOURCE_OPENMP | WS_SOURCE_TIME, false },
+	{ "omptp", WS_SOURCE_OPENMP | WS_SOURCE_TIME, true },
 };
 
 typedef struct {
@@ -82,7 +88,7 @@ static gboolean parse(int argc, char **argv, run_options *options, ws_call *call
 		{ "collect", 0, 0, G_OPTION_ARG_STRING, &options->collect,
 		  "Record these sources too: io:paths,mpi:trace", "LIST" },
 		{ "only", 0, 0, G_OPTION_ARG_STRING, &options->only,
-		  "Record just these of time,samples,node,io,mpi", "LIST" },
+		  "Record just these of time,samples,node,io,mpi,locks,openmp", "LIST" },
 		{ "rate", 0, 0, G_OPTION_ARG_INT, &options->rate,
 		  "Samples a second of CPU time (default: 199)", "HZ" },
 		{ "node-rate", 0, 0, G_OPTION_ARG_INT, &options->node_rate,

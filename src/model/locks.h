@@ -8,6 +8,7 @@
 
 // Where it is among WS_KEY_SOURCES and not missing, a process with the probe and no results never waited.
 #define WS_SOURCE_NAME_LOCKS "locks"
+#define WS_SOURCE_NAME_LOCKS_ROOM "locks.room" // Missing where some waits or regions found no room.
 
 // Results of {thread}, in seconds, in intervals of about a second. A wait is in each interval that it spans,
 // also if it never ended. The first three don't overlap, and are a second cut across the thread's states.
@@ -47,7 +48,7 @@ enum ws_lock_kind {
 // innermost outside the languages' own libraries. Their intervals may be 30 s long. A thread's seconds add up
 // to those of the first three metrics above.
 #define WS_METRIC_LOCK_PREFIX "lock."
-#define WS_METRIC_LOCK_WAITS "lock.waits" // Counted when they begin.
+#define WS_METRIC_LOCK_WAITS "lock.waits" // Counted when they end, or their thread does.
 #define WS_METRIC_LOCK_WAIT "lock.wait"   // Seconds.
 
 // Result of {thread, lock, holding thread}, likewise: the seconds of WS_METRIC_LOCK_WAIT in waits that began

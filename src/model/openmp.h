@@ -6,6 +6,7 @@
 
 // Where it is among WS_KEY_SOURCES and not missing, a process with the probe and no results ran no region.
 #define WS_SOURCE_NAME_OPENMP "openmp"
+#define WS_SOURCE_NAME_OPENMP_TASKS "openmp.tasks" // Missing where some tasks count as waiting.
 
 // Results of {thread}, in seconds, in intervals of about a second. A wait is in each interval that it spans,
 // also if it never ended. The first two overlap neither each other nor the thread's time in MPI or in locks.
@@ -18,6 +19,8 @@
 // Of a thread of the program's own: inside the outermost regions that it started, waiting included. The rest
 // of its life is serial.
 #define WS_METRIC_OPENMP_PARALLEL "openmp.parallel"
+// Inside regions, and neither waiting there nor in the waits of model/locks.h. It includes MPI and I/O.
+#define WS_METRIC_OPENMP_WORK "openmp.work"
 
 // A parallel region is under the function that has its directive. The name only makes it unique there.
 #define WS_PARALLEL_REGION "parallel-region"

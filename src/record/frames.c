@@ -20,6 +20,7 @@ struct named_address {
 	ws_id line;
 	bool in_probe;
 	bool in_jit;
+	bool in_library;
 	size_t count;
 	ws_id functions[]; // The outermost first.
 };
@@ -183,6 +184,14 @@ static bool is_system_header(const char *file)
 	return file && (strstr(file, "/usr/include/") || strstr(file, "/include/c++/"));
 }
 
+static bool is_library_code(const struct ws_symbol *symbol)
+{
+	if (symbol->file)
+		return is_system_header(symbol->file);
+	return g_str_has_prefix(symbol->function, "std::") ||
+	       g_str_has_prefix(symbol->function, "__gthread_");
+}
+
 static struct named_address *name_address(ws_frames *frames, const struct ws_address *address)
 {
 	struct ws_symbol symbols[WS_INLINE_DEPTH] = { { .function = WS_FUNCTION_UNKNOWN } };
@@ -197,6 +206,7 @@ static struct named_address *name_address(ws_frames *frames, const struct ws_add
 	named->line = line_id(frames, &symbols[count - 1]);
 	named->in_probe = address->module && is_probe(address->module);
 	named->in_jit = address->module && g_str_equal(ws_module_facts(address->module)->path, "[jit]");
+	named->in_library = is_library_code(&symbols[count - 1]);
 	named->count = count;
 	for (size_t i = 0; i < count; i++)
 		named->functions[i] =
@@ -310,5 +320,19 @@ struct ws_code ws_frames_caller(ws_frames *frames, const struct ws_address *addr
 {
 	const struct ws_address call = { address->module, address->offset | OUTSIDE_HEADERS };
 	const struct named_address *named = find_address(frames, &call);
-	return (struct ws_code){ named->functions[named->count - 1], named->line };
+	return (struct ws_code){ named->functions[named->count - 1], named->line, named->in_library };
+}
+
+bool ws_frames_is_runtime(ws_module *module)
+{
+	static const char *const runtimes[] = {
+		WS_PROBE_LIBRARY, "libc.so",   "libc-2.",  "libpthread", "librt",   "libstdc++", "libc++",
+		"libgfortran",    "libifcore", "libflang", "libnvf",     "libasan", "libtsan",
+	};
+	const char *slash = module ? strrchr(ws_module_facts(module)->path, '/') : NULL;
+	for (size_t i = 0; slash && i < G_N_ELEMENTS(runtimes); i++) {
+		if (g_str_has_prefix(slash + 1, runtimes[i]))
+			return true;
+	}
+	return false;
 }

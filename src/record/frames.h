@@ -28,11 +28,15 @@ struct ws_site ws_frames_call_site(ws_frames *frames, const struct ws_stack *sta
 
 struct ws_code {
 	ws_id function;
-	ws_id line; // WS_RUN if not known.
+	ws_id line;      // WS_RUN if not known.
+	bool is_library; // It is the C++ library's code, even so.
 };
 
 /** What makes the call at @address, without the code that was inlined there from the system's headers. */
 struct ws_code ws_frames_caller(ws_frames *frames, const struct ws_address *address);
+
+/** Whether @module, which may be NULL, is a language's own library, whose calls are made for its caller. */
+bool ws_frames_is_runtime(ws_module *module);
 
 /** The outermost frame of one of the bracketed functions, such as WS_FUNCTION_KERNEL. */
 ws_id ws_frames_root(ws_frames *frames, const char *function);

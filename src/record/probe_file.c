@@ -5,6 +5,7 @@
 #include "model/ranks.h"
 #include "record/describe.h"
 #include "record/io/io.h"
+#include "record/sync/sync.h"
 
 // A job that runs code from no file would otherwise have its maps read for every sample.
 #define MAPS_READ_SPACING (20 * WS_NS_PER_MS)
@@ -116,6 +117,8 @@ static void drain_slot(struct ws_probe_file *file, struct ws_tasks *tasks, struc
 		if (state == WS_SLOT_ENDED && !ws_process_is_traced(process))
 			thread->ended = thread->ledger.reading.time;
 	}
+	if (file->sync)
+		ws_sync_take_slot(file->sync, index, thread, state == WS_SLOT_ENDED);
 	if (state == WS_SLOT_ENDED) {
 		*memory = (struct slot_memory){ 0 };
 		slot->state = WS_SLOT_FREE;
@@ -238,6 +241,29 @@ static void take_io_stack(struct ws_probe_file *file, struct ws_tasks *tasks, st
 	ws_io_stacks_add(tasks->io->stacks, tasks, thread->id, stack, sample->cpu, record->time);
 }
 
+static void take_site(struct ws_probe_file *file, struct ws_tasks *tasks, struct ws_process *process,
+                      const struct ws_record *record, size_t size)
+{
+	const struct ws_record_sample *sample = (const void *)record->body;
+	if (!file->sync || size < sizeof(*sample))
+		return;
+	ws_space *space = has_same_code(file, process, record) ? process->space : NULL;
+	if (space && !ws_space_find(space, ws_site_address(sample->cpu)).module)
+		refresh_maps(file, tasks, process, record->time);
+	bool has_stack = space && size > sizeof(*sample);
+	ws_sync_take_site(file->sync, record, space,
+	                  has_stack ? unwind(file, tasks, process, record, size) : NULL);
+}
+
+static void settle_sync(struct ws_probe_file *file, struct ws_tasks *tasks, struct ws_process *process)
+{
+	bool is_traced = ws_process_is_traced(process);
+	if (!is_traced && ws_sync_has_unmapped(file->sync, process->space))
+		refresh_maps(file, tasks, process, ws_now());
+	ws_sync_settle(file->sync, is_same_program(file, process) ? process->space : NULL,
+	               is_traced ? file->header->epoch : file->epoch);
+}
+
 static void take_exit(struct ws_process *process, const struct ws_record *record)
 {
 	const struct ws_record_exit *ending = (const void *)record->body;
@@ -263,6 +289,8 @@ static void take_record(struct ws_probe_file *file, struct ws_tasks *tasks, stru
 		take_sample(file, tasks, process, record, size);
 	} else if (record->type == WS_RECORD_IO_STACK) {
 		take_io_stack(file, tasks, process, record, size);
+	} else if (record->type == WS_RECORD_SITE) {
+		take_site(file, tasks, process, record, size);
 	} else if (record->type == WS_RECORD_EXIT) {
 		take_exit(process, record);
 	}
@@ -315,12 +343,15 @@ void ws_probe_file_drain(struct ws_probe_file *file, struct ws_tasks *tasks, str
 	for (guint i = 0; i < cells->len; i++) {
 		const struct full_cell *cell = &g_array_index(cells, struct full_cell, i);
 		uint32_t index = cell->index;
-		if (cell->type == WS_RECORD_IO_STACK && cell->time > cutoff && ws_process_is_traced(process))
+		bool names_code = cell->type == WS_RECORD_IO_STACK || cell->type == WS_RECORD_SITE;
+		if (names_code && cell->time > cutoff && ws_process_is_traced(process))
 			continue; // Its code may not be known yet.
 		if (is_same_program(file, process) || ws_process_is_traced(process))
 			take_record(file, tasks, process, ws_spool_cell(file->header, index));
 		file->header->cell_states[index] = WS_CELL_FREE;
 	}
+	if (file->sync)
+		settle_sync(file, tasks, process);
 	if (file->header->timer_yielded)
 		ws_describe_yield(tasks);
 }

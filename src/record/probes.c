@@ -11,6 +11,7 @@
 #include "record/io/io.h"
 #include "record/mpi/mpi.h"
 #include "record/probe_file.h"
+#include "record/sync/sync.h"
 #include "record/watch.h"
 
 // A probe fills in its header within microseconds, unless it is killed or stopped first.
@@ -55,6 +56,7 @@ ws_probes *ws_probes_new(const struct ws_probes_options *options, GError **error
 	g_strlcpy(node->host, g_get_host_name(), sizeof(node->host));
 	node->period = options->timer_period;
 	node->budget = options->budget;
+	node->stopwatches = options->stopwatches;
 	node->io = options->io;
 	node->mpi = options->mpi;
 	node->magic = WS_SPOOL_MAGIC;
@@ -185,6 +187,8 @@ static void adopt(struct ws_probe_file *file, struct ws_tasks *tasks)
 	process->probe_since = header->start;
 	file->process = process->id;
 	file->pid = process->pid;
+	if (tasks->sync)
+		file->sync = ws_sync_open(tasks->sync, file->header, process);
 	file->start = header->start;
 	if (tasks->io)
 		file->io = ws_io_add(
@@ -232,6 +236,8 @@ void ws_probes_drain(ws_probes *probes, struct ws_tasks *tasks, int64_t cutoff)
 	// In the order of their starts, so that a program's last records come before the next program's
 	// first.
 	claim_new_files(probes, cutoff);
+	if (tasks->sync)
+		ws_sync_begin_drain(tasks->sync);
 	for (guint i = 0; i < probes->files->len; i++) {
 		struct ws_probe_file *file = probes->files->pdata[i];
 		if (!file->process)
@@ -254,6 +260,8 @@ void ws_probes_drain(ws_probes *probes, struct ws_tasks *tasks, int64_t cutoff)
 		struct ws_process *process = owner_of(file, tasks);
 		if (process)
 			ws_probe_file_drain_reaped(file, tasks, process, cutoff);
+		if (file->sync && !is_current(file, process))
+			ws_sync_close(g_steal_pointer(&file->sync), process);
 		if (file->io && ws_io_is_done_with(tasks->io, file->io))
 			file->io = NULL;
 		bool has_mpi = file->mpi && !ws_mpi_is_done_with(tasks->mpi, file);

@@ -8,6 +8,7 @@ struct ws_probes_options {
 	const char *folder;
 	int64_t timer_period; // Of the probes that stand in for perf events; 0 for no samples.
 	int64_t budget;       // Bytes.
+	struct ws_stopwatch_settings stopwatches;
 	struct ws_spool_io_settings io;
 	struct ws_spool_mpi_settings mpi;
 };

@@ -12,6 +12,7 @@
 #include "record/opening.h"
 #include "record/pace.h"
 #include "record/roster.h"
+#include "record/sync/sync.h"
 #include "record/watch.h"
 #include "store/journal.h"
 
@@ -159,6 +160,8 @@ static gboolean flush(ws_recorder *recorder, int64_t now, GError **error)
 	struct ws_tasks *tasks = &recorder->tasks;
 	now = MAX(ws_roster_clip(&recorder->roster, now), recorder->flushed);
 	ws_accounts_flush(tasks, now);
+	if (tasks->sync)
+		ws_sync_write(tasks->sync);
 	if (tasks->io)
 		ws_io_write(tasks->io, true);
 	if (tasks->mpi)
@@ -198,6 +201,8 @@ static bool is_batch_large(const struct ws_tasks *tasks)
 
 static gboolean do_what_is_due(ws_recorder *recorder, bool urgent, GError **error)
 {
+	if (urgent && recorder->tasks.sync)
+		ws_sync_hurry(recorder->tasks.sync, false);
 	int64_t now = drain(recorder);
 	if (ws_pace_is_due(&recorder->observing, now) && recorder->tasks.accounting)
 		ws_watch_observe(&recorder->tasks, now);
@@ -315,6 +320,8 @@ static gboolean finish(ws_recorder *recorder, GError **error)
 	if (tasks->accounting)
 		ws_watch_observe(tasks, now);
 	read_threads(recorder, now);
+	if (tasks->sync)
+		ws_sync_hurry(tasks->sync, true);
 	drain(recorder);
 	read_node(recorder, ws_now(), true);
 	int64_t end = recorder->roster.end ? recorder->roster.end : ws_now();

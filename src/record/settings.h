@@ -19,10 +19,13 @@ enum ws_source {
 	WS_SOURCE_IO_PATHS = 1 << 4,
 	WS_SOURCE_MPI = 1 << 8, // Likewise.
 	WS_SOURCE_MPI_TRACE = 1 << 9,
+	WS_SOURCE_LOCKS = 1 << 10, // These two likewise.
+	WS_SOURCE_OPENMP = 1 << 11,
 };
 
 #define WS_DEFAULT_SOURCES                                                                                   \
-	(WS_SOURCE_TIME | WS_SOURCE_SAMPLES | WS_SOURCE_NODE | WS_SOURCE_IO | WS_SOURCE_MPI)
+	(WS_SOURCE_TIME | WS_SOURCE_SAMPLES | WS_SOURCE_NODE | WS_SOURCE_IO | WS_SOURCE_MPI |                \
+	 WS_SOURCE_LOCKS | WS_SOURCE_OPENMP)
 #define WS_DEFAULT_RATE 199
 #define WS_DEFAULT_NODE_RATE 16000
 #define WS_DEFAULT_IO_EVENTS 20000000

@@ -10,6 +10,7 @@
 #include "record/cpus.h"
 #include "record/io/io.h"
 #include "record/mpi/mpi.h"
+#include "record/sync/sync.h"
 #include "record/watch.h"
 
 #define USUAL_BUDGET (INT64_C(256) << 20)
@@ -62,6 +63,8 @@ static void open_probes(struct ws_sources *sources, const char *spool, struct ws
 		options.io = ws_io_for_probes(tasks->io, budget);
 	if (tasks->mpi)
 		options.mpi = ws_mpi_for_probes(tasks->mpi, budget);
+	if (tasks->sync)
+		options.stopwatches = ws_sync_for_probes(tasks->sync);
 	g_autoptr(GError) error = NULL;
 	sources->probes = ws_probes_new(&options, &error);
 	if (error)
@@ -78,6 +81,7 @@ void ws_sources_open(struct ws_sources *sources, const struct ws_recording *reco
 	const char *no_time = ws_sources_why_no_time();
 	if (no_time) {
 		ws_batch_missing(tasks->batch, tasks->host, "time", no_time);
+		ws_sync_note_missing(tasks, settings, no_time);
 		if (settings->sources & WS_SOURCE_IO)
 			ws_batch_missing(tasks->batch, tasks->host, WS_SOURCE_NAME_IO, no_time);
 		if (settings->sources & WS_SOURCE_MPI)
@@ -100,8 +104,11 @@ void ws_sources_open(struct ws_sources *sources, const struct ws_recording *reco
 		tasks->io = ws_io_new(tasks, settings);
 	if (settings->sources & WS_SOURCE_MPI)
 		tasks->mpi = ws_mpi_new(tasks, settings);
+	tasks->sync = ws_sync_new(tasks, settings);
 	if (!tasks->no_probe)
 		open_probes(sources, spool, tasks, budget);
+	if (tasks->no_probe)
+		ws_sync_note_missing(tasks, settings, tasks->no_probe);
 	if (tasks->io && tasks->no_probe)
 		ws_batch_missing(tasks->batch, tasks->host, WS_SOURCE_NAME_IO, tasks->no_probe);
 }
@@ -188,6 +195,7 @@ bool ws_sources_follow(struct ws_sources *sources, struct ws_tasks *tasks, struc
 
 void ws_sources_close(struct ws_sources *sources, struct ws_tasks *tasks)
 {
+	g_clear_pointer(&tasks->sync, ws_sync_free);
 	g_clear_pointer(&tasks->perf, ws_perf_free);
 	g_clear_pointer(&tasks->io, ws_io_free);
 	g_clear_pointer(&tasks->mpi, ws_mpi_free);

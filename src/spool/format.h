@@ -10,6 +10,7 @@
 
 #include "spool/io.h"
 #include "spool/mpi.h"
+#include "spool/stopwatches.h"
 
 #define WS_SPOOL_VARIABLE "WHYSLOW_PROBE_SPOOL"
 #define WS_NO_PERF_VARIABLE "WHYSLOW_PROBE_NO_PERF" // If set, the probe samples and says what is mapped.
@@ -35,6 +36,7 @@ struct ws_spool_node {
 	int64_t period;         // Of the timer sampler, in nanoseconds; 0 if it may not be used.
 	_Atomic int64_t budget; // The bytes that probes may still reserve.
 	_Atomic uint64_t dropped; // Records, threads and processes that found no room.
+	struct ws_stopwatch_settings stopwatches;
 	struct ws_spool_io_settings io;
 	struct ws_spool_mpi_settings mpi;
 };
@@ -92,6 +94,8 @@ struct ws_spool_slot {
 	uint64_t stack_size;
 	_Atomic int32_t timer; // Its id plus 1.
 	uint32_t blocks_signal;
+
+	_Alignas(64) struct ws_thread_stopwatches stopwatches;
 };
 
 enum ws_cell_state {
@@ -115,6 +119,7 @@ struct ws_spool_header {
 	_Atomic uint32_t epoch;         // Counts dlclose(). Within an epoch, code is only ever added.
 	_Atomic uint32_t timer_yielded; // The program wanted the sampler's signal for itself.
 	_Atomic uint8_t cell_states[WS_SPOOL_MOST_CELLS];
+	struct ws_spool_stopwatches stopwatches;
 	struct ws_spool_io io;
 	struct ws_spool_mpi mpi;
 };
@@ -125,6 +130,7 @@ enum ws_record_type {
 	WS_RECORD_MAPS, // Whole lines of /proc/self/maps, ending in NUL.
 	WS_RECORD_SAMPLE,
 	WS_RECORD_IO_STACK, // A sample whose CPU time is instead the ticks of I/O that it stands for.
+	WS_RECORD_SITE, // A sample, perhaps without a stack, whose CPU time is instead a stopwatch's site.
 	WS_RECORD_REAPED,
 	WS_RECORD_EXIT,
 };
@@ -173,7 +179,8 @@ struct ws_record_exit {
 };
 
 #define WS_SPOOL_SLOTS_OFFSET WS_SPOOL_PAGE
-#define WS_SPOOL_STATES_OFFSET (WS_SPOOL_SLOTS_OFFSET + WS_SPOOL_SLOTS * sizeof(struct ws_spool_slot))
+#define WS_SPOOL_ROWS_OFFSET (WS_SPOOL_SLOTS_OFFSET + WS_SPOOL_SLOTS * sizeof(struct ws_spool_slot))
+#define WS_SPOOL_STATES_OFFSET (WS_SPOOL_ROWS_OFFSET + WS_STOPWATCH_ROWS * sizeof(struct ws_stopwatch_row))
 #define WS_SPOOL_SPILLS_OFFSET (WS_SPOOL_STATES_OFFSET + WS_IO_MOST_CHUNKS)
 #define WS_SPOOL_CELLS_OFFSET (WS_SPOOL_SPILLS_OFFSET + WS_IO_SPILLS * sizeof(struct ws_io_spill))
 
@@ -190,6 +197,11 @@ static inline uint64_t ws_spool_size(uint32_t cells)
 static inline struct ws_spool_slot *ws_spool_slot(struct ws_spool_header *header, uint32_t index)
 {
 	return (struct ws_spool_slot *)((char *)header + WS_SPOOL_SLOTS_OFFSET) + index;
+}
+
+static inline struct ws_stopwatch_row *ws_spool_stopwatch_row(struct ws_spool_header *header, uint32_t index)
+{
+	return (struct ws_stopwatch_row *)((char *)header + WS_SPOOL_ROWS_OFFSET) + index % WS_STOPWATCH_ROWS;
 }
 
 static inline _Atomic uint8_t *ws_spool_chunk_states(struct ws_spool_header *header)

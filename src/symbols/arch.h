@@ -42,3 +42,6 @@ bool ws_arch_decode_jump(const uint8_t *code, size_t size, uint64_t address, uin
 
 /** Whether they begin as a PLT stub does, with a jump through the pointer at @slot. */
 bool ws_arch_decode_stub(const uint8_t *code, size_t size, uint64_t address, uint64_t *slot);
+
+/** Whether they begin by putting the address @target in a register. */
+bool ws_arch_loads_address(const uint8_t *code, size_t size, uint64_t address, uint64_t target);

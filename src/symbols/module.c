@@ -13,6 +13,7 @@ static void module_free(void *data)
 	ws_module *module = data;
 	ws_cfi_free(module->cfi);
 	ws_symtab_free(module->symtab);
+	ws_variables_free(module->variables);
 	ws_debug_info_free(module->debug_info);
 	ws_jit_free(module->jit);
 	ws_file_free(module->debug_file);
@@ -82,9 +83,12 @@ static void attach_file(ws_module *module, ws_file *file)
 	g_autoptr(Elf) elf = ws_file_begin(file);
 	GElf_Ehdr header;
 	GElf_Phdr segment;
-	for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
+		if (segment.p_type == PT_LOAD)
+			module->end = MAX(module->end, segment.p_vaddr + segment.p_memsz);
 		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X))
 			g_array_append_val(module->segments, segment);
+	}
 	if (!gelf_getehdr(elf, &header) || !ws_file_finish(file, elf)) {
 		g_array_set_size(module->segments, 0);
 		note_lost_file(module);

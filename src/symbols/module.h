@@ -5,6 +5,7 @@
 #include "symbols/file.h"
 #include "symbols/jit.h"
 #include "symbols/symtab.h"
+#include "symbols/variables.h"
 
 #define WS_RECENT_RULE_BITS 11
 
@@ -30,12 +31,14 @@ struct ws_module {
 	ws_jit *jit;      // NULL for all but JIT code.
 	GArray *segments; // The GElf_Phdr of each executable segment.
 	uint64_t entry;
+	uint64_t end;   // Of its last segment, as an offset.
 	bool is_native; // It is for the instruction set that can be unwound.
 
 	GHashTable *rule_by_offset;
 	ws_file *debug_file;
 	ws_cfi *cfi;
 	ws_symtab *symtab;
+	ws_variables *variables;
 	ws_debug_info *debug_info;
 	struct {
 		bool debug_file, cfi, symtab, debug_info, facts;

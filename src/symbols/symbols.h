@@ -60,6 +60,12 @@ struct ws_address {
 /** What is mapped at @address now. For a return address, ask for the byte before it. */
 struct ws_address ws_space_find(const ws_space *space, uint64_t address);
 
+/** The nearby instruction that takes the address of @function; failing that, @function itself. */
+struct ws_address ws_space_find_use(ws_space *space, uint64_t function);
+
+/** The static variable at @address, as in "state+0x40"; or NULL. Free it. */
+char *ws_space_name_data(const ws_space *space, uint64_t address);
+
 /** The registers that unwinding starts from. */
 struct ws_registers {
 	uint64_t ip;

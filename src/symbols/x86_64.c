@@ -88,3 +88,13 @@ bool ws_arch_decode_stub(const uint8_t *code, size_t size, uint64_t address, uin
 	*slot = address + at + 6 + displacement(code + at + 2);
 	return true;
 }
+
+bool ws_arch_loads_address(const uint8_t *code, size_t size, uint64_t address, uint64_t target)
+{
+	bool is_relative_lea =
+	        size >= 7 && (code[0] & 0xfb) == 0x48 && code[1] == 0x8d && (code[2] & 0xc7) == 0x05;
+	if (is_relative_lea)
+		return address + 7 + displacement(code + 3) == target;
+	bool is_immediate_move = size >= 5 && (code[0] & 0xf8) == 0xb8;
+	return is_immediate_move && (uint32_t)displacement(code + 1) == target;
+}

@@ -51,3 +51,28 @@ ws_program(io_sharing io_sharing.c)
 ws_program(io_streams io_streams.cpp)
 add_library(fake_disk MODULE fake_disk.c)
 add_subdirectory(mpi)
+
+ws_program(lock_cases lock_cases.c)
+ws_program(lock_cases_asan lock_cases.c -fsanitize=address)
+ws_program(lock_classes lock_classes.cpp)
+ws_program(lock_classes_plain lock_classes.cpp -O0 -fno-omit-frame-pointer)
+ws_program(lock_classes_tsan lock_classes.cpp -fsanitize=thread)
+ws_program(omp_cases_gcc omp_cases.c -fopenmp)
+ws_program(omp_old_forms omp_old_forms.c -fopenmp)
+ws_program(omp_uneven omp_uneven.f90 -O2 -fopenmp)
+add_library(omp_tool MODULE omp_tool.c)
+add_library(omp_plugin MODULE omp_plugin.c)
+target_compile_options(omp_plugin PRIVATE -fopenmp)
+target_link_options(omp_plugin PRIVATE -fopenmp)
+
+# The file NAME from SOURCE, by Clang and on LLVM's OpenMP runtime.
+find_program(CLANG clang REQUIRED)
+function(ws_clang_program name source)
+  set(output ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name})
+  add_custom_command(OUTPUT ${output} DEPENDS ${source} known.h
+                     COMMAND ${CLANG} -O2 -g -D_GNU_SOURCE -fopenmp ${ARGN} -o ${output}
+                             ${CMAKE_CURRENT_SOURCE_DIR}/${source})
+  add_custom_target(by_clang_${name} ALL DEPENDS ${output})
+endfunction()
+ws_clang_program(omp_cases_clang omp_cases.c)
+ws_clang_program(libomp_plugin_clang.so omp_plugin.c -shared -fPIC)

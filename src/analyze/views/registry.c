@@ -24,6 +24,8 @@ extern const struct ws_view ws_view_messages;
 extern const struct ws_view ws_view_mpi_calls;
 extern const struct ws_view ws_view_waits;
 extern const struct ws_view ws_view_groups;
+extern const struct ws_view ws_view_locks;
+extern const struct ws_view ws_view_openmp;
 extern const struct ws_view ws_view_node;
 extern const struct ws_view ws_view_attributes;
 extern const struct ws_view ws_view_results;
@@ -56,6 +58,8 @@ const struct ws_view *const ws_views[] = {
 	&ws_view_mpi_calls,
 	&ws_view_waits,
 	&ws_view_groups,
+	&ws_view_locks,
+	&ws_view_openmp,
 	&ws_view_node,
 	&ws_view_attributes,
 	&ws_view_results,

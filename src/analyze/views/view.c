@@ -34,6 +34,7 @@ static gboolean check_honoured(const struct ws_view *view, const struct ws_view_
 		{ WS_OPTION_BY_HOST, options->by == WS_BY_HOST, "--by host" },
 		{ WS_OPTION_BY_FILE, options->by == WS_BY_FILE, "--by file" },
 		{ WS_OPTION_BY_FILE_SYSTEM, options->by == WS_BY_FILE_SYSTEM, "--by filesystem" },
+		{ WS_OPTION_BY_LOCK, options->by == WS_BY_LOCK, "--by lock" },
 		{ WS_OPTION_RANK, options->ranks != NULL, "--rank" },
 		{ WS_OPTION_WINDOW, options->from != 0, "--from" },
 		{ WS_OPTION_WINDOW, options->to != 0, "--to" },

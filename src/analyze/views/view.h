@@ -13,6 +13,7 @@ enum ws_split {
 	WS_BY_HOST,
 	WS_BY_FILE,
 	WS_BY_FILE_SYSTEM,
+	WS_BY_LOCK,
 };
 
 /** Whether @by makes groups of threads, none of which spans nodes. */
@@ -68,6 +69,7 @@ enum ws_view_option {
 	WS_OPTION_OPERATIONS = 1 << 16, // ops and slowest
 	WS_OPTION_IO = 1 << 17,
 	WS_OPTION_SLOWEST = 1 << 18, // Without ops.
+	WS_OPTION_BY_LOCK = 1 << 19,
 
 	WS_OPTION_BY = WS_OPTION_BY_RANK | WS_OPTION_BY_THREAD | WS_OPTION_BY_HOST,
 };

@@ -8,6 +8,7 @@
 #include "probe/core/spool.h"
 #include "probe/core/sys.h"
 #include "probe/mpi/binding.h"
+#include "probe/openmp/runtimes.h"
 
 #define LONGEST_LINE 4300 // A path, and the columns before it.
 
@@ -108,8 +109,10 @@ WS_EXPORT int dlclose(void *handle)
 {
 	if (sampled_since)
 		ws_maps_publish();
+	ws_gomp_forget_callers();
 	int result = WS_REAL(dlclose)(handle);
 	ws_mpi_bind_anew();
+	ws_gomp_forget_callers();
 	struct ws_spool_header *header = ws_spool_header();
 	if (header)
 		header->epoch++;

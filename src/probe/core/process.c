@@ -14,12 +14,16 @@
 #include "probe/core/maps.h"
 #include "probe/core/real.h"
 #include "probe/core/spool.h"
+#include "probe/core/stopwatches.h"
 #include "probe/core/sys.h"
 #include "probe/core/threads.h"
 #include "probe/core/timer.h"
 #include "probe/io/log.h"
 #include "probe/io/state.h"
 #include "probe/io/wrap.h"
+#include "probe/locks/next.h"
+#include "probe/openmp/ompt.h"
+#include "probe/openmp/runtimes.h"
 #include "spool/secret_words.h"
 
 #define PROGRAM_TEXT 3900 // With its headers, one page.
@@ -48,6 +52,7 @@ static void after_fork_in_child(void)
 	ws_maps_forget();
 	if (ws_spool_open(true, estimate_birth(), forking_pid)) {
 		ws_threads_adopt_first();
+		ws_stopwatches_start();
 		ws_io_start();
 	}
 	errno = saved_errno;
@@ -59,8 +64,10 @@ void ws_process_open(void)
 	if (tried_opening || !environ || atomic_exchange(&tried_opening, true))
 		return;
 	int saved_errno = errno;
-	if (ws_spool_join() && ws_spool_open(false, estimate_birth(), (int)ws_syscall(SYS_getppid)))
+	if (ws_spool_join() && ws_spool_open(false, estimate_birth(), (int)ws_syscall(SYS_getppid))) {
+		ws_stopwatches_start();
 		ws_io_start();
+	}
 	errno = saved_errno;
 }
 
@@ -161,12 +168,16 @@ __attribute__((constructor)) static void construct(int argc, char **argv)
 {
 	ws_real_find_all();
 	ws_wrap_find_all();
+	ws_next_find_all();
+	ws_gomp_find_all();
 	if (ws_launchers_is_wrapper(argc, argv)) {
 		tried_opening = true;
 		return;
 	}
 	ws_launchers_hand_over(argc, argv);
 	ws_process_start();
+	ws_next_start_trying();
+	ws_ompt_check();
 	publish_program(argc > 0 ? argv : NULL);
 }
 

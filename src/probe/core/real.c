@@ -2,8 +2,11 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <gnu/libc-version.h>
+#include <string.h>
 
 #include "probe/core/arch.h"
+#include "probe/core/sys.h"
 
 #define NAME(name) #name,
 static const char *const names[] = { WS_WRAPPED(NAME) };
@@ -28,4 +31,10 @@ void ws_real_find_all(void)
 	// libpthread have all of these, and the probe depends on the three.
 	for (int function = 0; function < WS_REALS; function++)
 		ws_real_find(function);
+}
+
+long ws_real_glibc(void)
+{
+	const char *minor = gnu_get_libc_version() + strlen("2.");
+	return ws_sys_take_number(&minor);
 }

@@ -7,7 +7,6 @@
 	X(sigaction) X(signal) X(__sysv_signal) X(sigset) X(sigprocmask) X(pthread_sigmask) X(sigaltstack) \
 	X(sleep) X(usleep) X(nanosleep) X(clock_nanosleep) X(thrd_sleep) X(pause) \
 	X(wait4) X(waitid) X(system) X(pclose) \
-	X(pthread_join) X(thrd_join) X(pthread_barrier_wait) \
 	X(poll) X(select) X(epoll_wait)
 // clang-format on
 
@@ -23,3 +22,7 @@ void *ws_real_find(enum ws_real function);
 
 /** Look them all up now, since dlsym() isn't safe in the signal handlers from which some are called. */
 void ws_real_find_all(void);
+
+/** The minor version of glibc. From the following one on, a dlsym() that succeeds allocates nothing. */
+long ws_real_glibc(void);
+#define WS_THRIFTY_GLIBC 34

@@ -15,6 +15,7 @@
 #include "probe/core/stack.h"
 #include "probe/core/sys.h"
 #include "probe/core/timer.h"
+#include "probe/openmp/teams.h"
 
 // With no limit, mappings lie far below the first thread's stack; this is well short of them.
 #define MOST_STACK (UINT64_C(64) << 30)
@@ -100,6 +101,7 @@ static void end_thread(void *round)
 	if (!slot)
 		return;
 	ws_timer_stop(slot);
+	ws_teams_end_thread();
 	leave_reading(slot);
 	own_slot = NULL;
 	slot->state = WS_SLOT_ENDED;

@@ -1,6 +1,7 @@
 // Wrappers that time the calls whose only purpose is to wait, and that pass on how each child ended.
+#include "probe/core/waits.h"
+
 #include <poll.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
@@ -19,7 +20,7 @@
 
 #define NO_WAIT WS_SPOOL_WAITS
 
-static void mark_waiting(enum ws_spool_wait kind, bool waiting)
+void ws_waits_mark(enum ws_spool_wait kind, bool waiting)
 {
 	struct ws_spool_slot *slot = kind == NO_WAIT ? NULL : ws_threads_own_slot();
 	if (!slot)
@@ -38,9 +39,9 @@ static void mark_waiting(enum ws_spool_wait kind, bool waiting)
 	WS_EXPORT type name parameters                                                                       \
 	{                                                                                                    \
 		enum ws_spool_wait wait_kind = kind;                                                         \
-		mark_waiting(wait_kind, true);                                                               \
+		ws_waits_mark(wait_kind, true);                                                              \
 		type result = WS_REAL(name)(WITHOUT_BRACKETS arguments);                                     \
-		mark_waiting(wait_kind, false);                                                              \
+		ws_waits_mark(wait_kind, false);                                                             \
 		return result;                                                                               \
 	}
 
@@ -69,9 +70,6 @@ TIMED(int, thrd_sleep, (const struct timespec *time_point, struct timespec *rema
       (time_point, remaining), WS_SPOOL_SLEEP)
 TIMED(int, waitid, (idtype_t idtype, id_t id, siginfo_t *infop, int options),
       (idtype, id, infop, options), options & WNOHANG ? NO_WAIT : WS_SPOOL_CHILD)
-TIMED(int, pthread_join, (pthread_t th, void **thread_return), (th, thread_return), WS_SPOOL_FUTEX)
-TIMED(int, thrd_join, (thrd_t thr, int *res), (thr, res), WS_SPOOL_FUTEX)
-TIMED(int, pthread_barrier_wait, (pthread_barrier_t *barrier), (barrier), WS_SPOOL_FUTEX)
 TIMED(int, poll, (struct pollfd *fds, nfds_t nfds, int timeout),
       (fds, nfds, timeout), poll_kind(nfds > 0, timeout != 0))
 TIMED(int, select, (int nfds, fd_set *readfds, fd_set *writefds, fd_set *exceptfds, struct timeval *timeout),
@@ -83,18 +81,18 @@ TIMED(int, epoll_wait, (int epfd, struct epoll_event *events, int maxevents, int
 WS_EXPORT int system(const char *command)
 {
 	ws_io_before_fork();
-	mark_waiting(WS_SPOOL_CHILD, true);
+	ws_waits_mark(WS_SPOOL_CHILD, true);
 	int result = WS_REAL(system)(command);
-	mark_waiting(WS_SPOOL_CHILD, false);
+	ws_waits_mark(WS_SPOOL_CHILD, false);
 	return result;
 }
 
 WS_EXPORT int pclose(FILE *stream)
 {
 	ws_call_forget(stream->_fileno, stream->_fileno);
-	mark_waiting(WS_SPOOL_CHILD, true);
+	ws_waits_mark(WS_SPOOL_CHILD, true);
 	int result = WS_REAL(pclose)(stream);
-	mark_waiting(WS_SPOOL_CHILD, false);
+	ws_waits_mark(WS_SPOOL_CHILD, false);
 	return result;
 }
 
@@ -126,9 +124,9 @@ static pid_t reap(pid_t pid, int *status, int options, struct rusage *usage)
 	usage = usage ? usage : &own_usage;
 
 	enum ws_spool_wait kind = options & WNOHANG ? NO_WAIT : WS_SPOOL_CHILD;
-	mark_waiting(kind, true);
+	ws_waits_mark(kind, true);
 	pid_t child = WS_REAL(wait4)(pid, status, options, usage);
-	mark_waiting(kind, false);
+	ws_waits_mark(kind, false);
 	if (child > 0 && (WIFEXITED(*status) || WIFSIGNALED(*status)))
 		publish_reaped(child, *status, usage);
 	return child;

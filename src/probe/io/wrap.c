@@ -2,13 +2,10 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <gnu/libc-version.h>
 #include <string.h>
 
 #include "probe/core/arch.h"
-
-// From this version on, a dlsym() that succeeds allocates nothing.
-#define THRIFTY_GLIBC 34
+#include "probe/core/real.h"
 
 extern struct ws_wrapped first_wrapped[] __asm__("__start_ws_wrapped") __attribute__((visibility("hidden")));
 extern struct ws_wrapped end_of_wrapped[] __asm__("__stop_ws_wrapped") __attribute__((visibility("hidden")));
@@ -62,12 +59,6 @@ static const struct {
 	{ "read", bare_read }, { "close", bare_close }, { "access", bare_access },
 };
 
-static long glibc_version(void)
-{
-	const char *minor = gnu_get_libc_version() + strlen("2.");
-	return ws_sys_take_number(&minor);
-}
-
 static void *look_up(const char *name)
 {
 	// What older programs call for stat() is hidden from dlsym() in some versions.
@@ -78,7 +69,7 @@ static void *look_up(const char *name)
 
 void *ws_wrap_find(struct ws_wrapped *wrapped)
 {
-	bool is_risky = !may_allocate && glibc_version() < THRIFTY_GLIBC;
+	bool is_risky = !may_allocate && ws_real_glibc() < WS_THRIFTY_GLIBC;
 	for (size_t i = 0; is_risky && i < sizeof(bare_calls) / sizeof(*bare_calls); i++) {
 		if (strcmp(wrapped->name, bare_calls[i].name) == 0)
 			return bare_calls[i].function;
@@ -97,7 +88,7 @@ void *ws_wrap_find(struct ws_wrapped *wrapped)
 void ws_wrap_find_all(void)
 {
 	may_allocate = true;
-	long version = glibc_version();
+	long version = ws_real_glibc();
 	for (struct ws_wrapped *wrapped = first_wrapped; wrapped < end_of_wrapped; wrapped++) {
 		if (!wrapped->address && wrapped->since <= version)
 			ws_wrap_find(wrapped);

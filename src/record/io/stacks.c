@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "model/io.h"
-#include "record/settings.h"
 
 struct ws_io_stacks {
 	ws_batch *batch;
@@ -16,12 +15,6 @@ struct row {
 	int64_t start;
 	int64_t end;
 	int64_t time;
-};
-
-// Their I/O is their caller's.
-static const char *const runtimes[] = {
-	WS_PROBE_LIBRARY, "libc.so",     "libc-2.",   "libpthread", "librt",  "libstdc++",
-	"libc++",         "libgfortran", "libifcore", "libflang",   "libnvf",
 };
 
 static guint hash_row(const void *data)
@@ -48,20 +41,10 @@ void ws_io_stacks_free(ws_io_stacks *stacks)
 	g_free(stacks);
 }
 
-static bool is_runtime(ws_module *module)
-{
-	const char *slash = module ? strrchr(ws_module_facts(module)->path, '/') : NULL;
-	for (size_t i = 0; slash && i < G_N_ELEMENTS(runtimes); i++) {
-		if (g_str_has_prefix(slash + 1, runtimes[i]))
-			return true;
-	}
-	return false;
-}
-
 static struct ws_site site_of(struct ws_tasks *tasks, struct ws_stack *stack)
 {
 	size_t inner = 0;
-	while (stack && inner < stack->depth && is_runtime(stack->frames[inner].module))
+	while (stack && inner < stack->depth && ws_frames_is_runtime(stack->frames[inner].module))
 		inner++;
 	if (!stack || inner == stack->depth || !stack->frames[inner].module)
 		return (struct ws_site){ .frame = tasks->sink.not_sampled_frame };

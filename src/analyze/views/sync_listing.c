@@ -1,0 +1,115 @@
+#include "analyze/views/sync_listing.h"
+
+#include <inttypes.h>
+
+#include "analyze/gaps.h"
+#include "analyze/words.h"
+#include "model/locks.h"
+#include "model/names.h"
+
+const struct ws_resource *ws_sync_resource(const struct ws_view_request *request, ws_id id)
+{
+	const struct ws_resource *resource = ws_run_resource(request->job->run, id);
+	return resource ? resource : ws_run_resource(request->run, id);
+}
+
+static const char *kept_name(ws_table *table, const struct ws_resource *resource)
+{
+	return resource ? g_string_chunk_insert_const(table->names, resource->name) : NULL;
+}
+
+struct ws_sync_place ws_sync_place_of(const struct ws_view_request *request, ws_table *table, ws_id function,
+                                      ws_id line)
+{
+	const struct ws_resource *numbered = ws_sync_resource(request, line);
+	return (struct ws_sync_place){
+		.function = kept_name(table, ws_sync_resource(request, function)),
+		.file = numbered ? kept_name(table, ws_sync_resource(request, numbered->parent)) : NULL,
+		.line = numbered ? g_ascii_strtoll(numbered->name, NULL, 10) : 0,
+	};
+}
+
+void ws_sync_add_line_columns(ws_table *table)
+{
+	static const struct ws_column columns[] = {
+		{ .name = "at", .type = WS_TEXT, .keep_tail = true },
+		{ .name = "file", .type = WS_TEXT, .data_only = true },
+		{ .name = "line", .type = WS_INTEGER, .data_only = true },
+	};
+	WS_ADD_COLUMNS(table, columns);
+}
+
+void ws_sync_add_line_cells(ws_table *table, const struct ws_sync_place *place)
+{
+	g_autofree char *at =
+	        place->file ? g_strdup_printf("%s:%" PRId64, ws_base_name(place->file), place->line) : NULL;
+	ws_add_cell(table, ws_text(at));
+	ws_add_cell(table, ws_text(place->file));
+	ws_add_cell(table, place->file ? ws_integer(place->line) : WS_UNKNOWN);
+}
+
+guint *ws_thread_aliases(const ws_job *job)
+{
+	g_autofree guint *counts = g_new0(guint, job->processes->len);
+	guint *aliases = g_new(guint, job->threads->len);
+	for (guint i = 0; i < job->threads->len; i++) {
+		const struct ws_thread *thread = job->threads->pdata[i];
+		aliases[i] = counts[thread->process->index]++;
+	}
+	return aliases;
+}
+
+const char *ws_thread_label(ws_table *table, const struct ws_thread *thread, const guint *aliases)
+{
+	g_autofree char *label =
+	        g_strdup_printf("#%u %s", aliases[thread->index], thread->name ? thread->name : "");
+	return g_string_chunk_insert_const(table->names, g_strchomp(label));
+}
+
+void ws_sync_add_group_columns(ws_table *table, const struct ws_view_request *request)
+{
+	if (ws_splits_threads(request->options->by))
+		ws_add_group_columns(table, request);
+	if (request->options->by == WS_BY_THREAD)
+		ws_add_column(table, (struct ws_column){ .name = "thread", .type = WS_INTEGER });
+}
+
+void ws_sync_add_group_cells(ws_table *table, const struct ws_view_request *request,
+                             const struct ws_thread *thread, const guint *aliases)
+{
+	if (ws_splits_threads(request->options->by))
+		ws_add_group_cells(table, request, thread);
+	if (request->options->by == WS_BY_THREAD)
+		ws_add_cell(table, ws_integer(aliases[thread->index]));
+}
+
+guint ws_sync_count_unprobed(const struct ws_view_request *request)
+{
+	guint count = 0;
+	for (guint i = 0; i < request->job->processes->len; i++) {
+		const struct ws_process *process = request->job->processes->pdata[i];
+		count += ws_view_selects(request, process) &&
+		         ws_run_attribute(request->job->run, process->id, WS_KEY_NO_PROBE);
+	}
+	return count;
+}
+
+void ws_sync_note_gaps(ws_table *table, const struct ws_view_request *request, const char *source,
+                       guint unprobed, const char *nothing_happened)
+{
+	bool is_empty = ws_table_rows(table) == 0;
+	const char *reason = ws_absence_reason(request->run, source);
+	const char *no_room = ws_missing_reason(request->run, WS_SOURCE_NAME_LOCKS_ROOM);
+	if (reason)
+		ws_table_add_note(table, "%s was not measured: %s.", is_empty ? "This" : "Some of this",
+		                  reason);
+	else if (unprobed)
+		ws_table_add_note(table, "This lacks %u process%s without the probe; see `report processes`.",
+		                  unprobed, unprobed == 1 ? "" : "es");
+	else if (is_empty && !ws_source_is_listed(request->run, source))
+		ws_table_add_note(table, "This was not measured.");
+	else if (is_empty && !no_room)
+		ws_table_add_note(table, "%s", nothing_happened);
+	if (no_room)
+		ws_table_add_note(table, "Figures are too low: %s.", no_room);
+}

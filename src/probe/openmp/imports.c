@@ -1,0 +1,63 @@
+#include "probe/openmp/imports.h"
+
+#include <string.h>
+
+struct ws_span ws_object_span(const struct ws_object *object)
+{
+	struct ws_span span = { 0 };
+	for (int i = 0; i < object->segment_count; i++) {
+		const ElfW(Phdr) *segment = &object->segments[i];
+		if (segment->p_type != PT_LOAD)
+			continue;
+		span.start = span.end ? span.start : object->bias + segment->p_vaddr;
+		span.end = object->bias + segment->p_vaddr + segment->p_memsz;
+	}
+	return span;
+}
+
+void *ws_object_function(const struct ws_object *object, const char *name)
+{
+	const ElfW(Sym) *symbol = ws_object_symbol(object, name);
+	return symbol ? (void *)(object->bias + symbol->st_value) : NULL;
+}
+
+bool ws_imports_library(const struct ws_object *object, const struct ws_object *library)
+{
+	uintptr_t own_name = ws_object_number(library, DT_SONAME);
+	const char *names = ws_object_table(object, DT_STRTAB);
+	for (int i = 0; own_name && names && i < object->segment_count; i++) {
+		if (object->segments[i].p_type != PT_DYNAMIC)
+			continue;
+		const char *name = (const char *)ws_object_table(library, DT_STRTAB) + own_name;
+		const ElfW(Dyn) *entry = (const void *)(object->bias + object->segments[i].p_vaddr);
+		for (; entry->d_tag != DT_NULL; entry++) {
+			if (entry->d_tag == DT_NEEDED && strcmp(names + entry->d_un.d_val, name) == 0)
+				return true;
+		}
+	}
+	return false;
+}
+
+const void *ws_imports_find(const struct ws_object *object,
+                            bool (*passes)(const char *name, const void *address))
+{
+	static const ElfW(Sxword) tags[][2] = { { DT_JMPREL, DT_PLTRELSZ }, { DT_RELA, DT_RELASZ } };
+	const ElfW(Sym) *symbols = ws_object_table(object, DT_SYMTAB);
+	const char *names = ws_object_table(object, DT_STRTAB);
+	for (size_t table = 0; symbols && names && table < sizeof(tags) / sizeof(*tags); table++) {
+		const ElfW(Rela) *relocations = ws_object_table(object, tags[table][0]);
+		size_t count =
+		        relocations ? ws_object_number(object, tags[table][1]) / sizeof(*relocations) : 0;
+		for (size_t i = 0; i < count; i++) {
+			uint32_t type = ELF64_R_TYPE(relocations[i].r_info);
+			if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT)
+				continue;
+			const char *name = names + symbols[ELF64_R_SYM(relocations[i].r_info)].st_name;
+			const void *address =
+			        *(void *const volatile *)(object->bias + relocations[i].r_offset);
+			if (address && passes(name, address))
+				return address;
+		}
+	}
+	return NULL;
+}
