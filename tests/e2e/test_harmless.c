@@ -178,8 +178,9 @@ static void test_address_sanitizer(ws_test *test)
 
 static void test_probe_suits_old_glibc(ws_test *test)
 {
-	ws_test_do(test,
-	           "objdump -T $BIN/libwhyslow-probe.so | grep -o 'GLIBC_[0-9.]*' | sort -uV | tail -n 1");
+	ws_test_do(
+	        test,
+	        "objdump -T $BIN/libwhyslow-probe.so | grep UND | grep -o 'GLIBC_[0-9.]*' | sort -uV | tail -n 1");
 	g_assert_true(g_str_has_prefix(test->out, "GLIBC_2."));
 	g_assert_cmpint(strverscmp(g_strchomp(test->out), "GLIBC_2.28"), <=, 0);
 	ws_test_do(test, "objdump -p $BIN/libwhyslow-probe.so | awk '/NEEDED/ { print $2 }' | sort | xargs");
