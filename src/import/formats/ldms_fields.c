@@ -121,7 +121,8 @@ char *ws_ldms_name_from_path(const char *path)
 
 static const struct field *find_field(const struct ws_ldms_sampler *sampler, const char *name)
 {
-	g_autofree char *lower = g_ascii_strdown(name, -1);
+	g_autofree char *valid = g_utf8_make_valid(name, -1); // GLib's patterns abort on anything else.
+	g_autofree char *lower = g_ascii_strdown(valid, -1);
 	const struct field *found = sampler ? sampler->fields : other;
 	while (!g_pattern_match_simple(found->pattern, lower))
 		found++;
