@@ -16,6 +16,8 @@
 // and this share of the way to the highest, so that it is not just where a slope begins.
 #define APART_SHARE 0.25
 
+#define SLOW_GROUP_RATIO 3
+
 static int compare_ascending(const void *left, const void *right)
 {
 	return ws_compare_descending(*(const double *)right, *(const double *)left);
@@ -53,6 +55,16 @@ struct ws_yardstick ws_yardstick_of(double *values, size_t count)
 	double least = MAX(LEAST_RELATIVE_SPREAD * typical, LEAST_SPREAD);
 	return (struct ws_yardstick){ .typical = typical,
 		                      .spread = MAX(between_quartiles / QUARTILE_SPREADS, least) };
+}
+
+struct ws_yardstick ws_yardstick_of_times(double *values, size_t count)
+{
+	ws_quantile(values, count, 0.5);
+	for (size_t lower = MAX((count + 3) / 4, 2); 2 * lower < count; lower++) {
+		if (values[lower - 1] > 0 && values[lower] >= SLOW_GROUP_RATIO * values[lower - 1])
+			return ws_yardstick_of(values, lower);
+	}
+	return ws_yardstick_of(values, count);
 }
 
 double ws_spreads_above(struct ws_yardstick yardstick, double value)

@@ -24,7 +24,7 @@ static void test_target_with_a_quick_rank(void)
 	};
 	g_autoptr(ws_diagnosis) diagnosis = diagnose_checkpoints(&job, NULL, WS_VERDICT_NOT_ENOUGH_DATA);
 	assert_diagnosis_says(diagnosis, "Nothing about the CPUs or memory of h0 then explains it");
-	assert_diagnosis_says(diagnosis, "no storage target in common");
+	assert_diagnosis_says(diagnosis, "storage target were too few, or not all slow");
 }
 
 static void test_second_target_behind_the_first(void)
@@ -36,7 +36,7 @@ static void test_second_target_behind_the_first(void)
 	g_autoptr(ws_diagnosis) diagnosis = diagnose_checkpoints(&job, NULL, WS_VERDICT_CAUSE_FOUND);
 	assert_about(finding_called(diagnosis->causes, "storage-target", "3,19")->seconds, 20);
 	assert_diagnosis_says(diagnosis, "OST 3 was slow to flush (fsync)");
-	assert_diagnosis_says(diagnosis, "the same goes for OST 6. Seeing to OST 3 alone gives back 4.9");
+	assert_diagnosis_says(diagnosis, "OST 6 was slow too. Seeing to OST 3 alone gives back 4.9");
 }
 
 static void test_loss_ends_at_an_unexplained_rank(void)
@@ -72,7 +72,8 @@ static void test_cpu_contention(void)
 	assert_diagnosis_says(
 	        diagnosis,
 	        "24 tasks were runnable on h2, where the job had 4 ranks; on the other hosts 4; before the job began, 20.");
-	assert_diagnosis_says(diagnosis, "CPUs 0-3 had no time to spare; all 8 were 50% busy");
+	assert_diagnosis_says(diagnosis,
+	                      "CPUs 0-3 had no time to spare; the node as a whole, with 8, was 50% busy");
 }
 
 static void test_busy_host_is_not_enough(void)
@@ -153,6 +154,52 @@ static void test_whole_host_against_a_baseline(void)
 	g_autoptr(ws_diagnosis) as_ever = diagnose_checkpoints(&slow, &good, WS_VERDICT_NOT_ENOUGH_DATA);
 }
 
+static void test_target_behind_an_unexplained_rank(void)
+{
+	struct checkpoints job = { .faults = { [3].slower = 20, [19].slower = 20, [8].slower = 21 },
+		                   .has_targets = true };
+	g_autoptr(ws_diagnosis) diagnosis = diagnose_checkpoints(&job, NULL, WS_VERDICT_CAUSE_FOUND);
+	assert_about(finding_called(diagnosis->causes, "storage-target", "3,19")->seconds, 20);
+}
+
+static void test_two_targets_alike(void)
+{
+	struct checkpoints job = {
+		.faults = { [3].slower = 23, [6].slower = 22, [22].slower = 21, [19].slower = 20 },
+		.has_targets = true
+	};
+	g_autoptr(ws_diagnosis) diagnosis = diagnose_checkpoints(&job, NULL, WS_VERDICT_CAUSE_FOUND);
+	assert_about(finding_called(diagnosis->causes, "storage-target", "3,19")->seconds, 23);
+}
+
+static void test_target_that_is_mildly_slow_each_time(void)
+{
+	struct checkpoints job = { .count = 2,
+		                   .faults = { [3].slower = 1.6, [19].slower = 1.6 },
+		                   .has_targets = true };
+	g_autoptr(ws_diagnosis) twice = diagnose_checkpoints(&job, NULL, WS_VERDICT_NO_PROBLEM);
+	job.count = 5;
+	g_autoptr(ws_diagnosis) diagnosis = diagnose_checkpoints(&job, NULL, WS_VERDICT_CAUSE_FOUND);
+	assert_about(finding_called(diagnosis->causes, "storage-target", "3,19")->seconds, 5 * 1.55);
+}
+
+static void test_two_hosts(void)
+{
+	struct checkpoints job = { .faults = { [8].slower = 30, [20].slower = 29 },
+		                   .has_telemetry = true,
+		                   .neighbours = { [2].tasks = 20, [5].tasks = 20 } };
+	g_autoptr(ws_diagnosis) diagnosis = diagnose_checkpoints(&job, NULL, WS_VERDICT_CAUSE_FOUND);
+	const struct ws_finding *cause = finding_called(diagnosis->causes, "cpu-contention", "8,20");
+	assert_about(cause->seconds, 30);
+	g_assert_cmpuint(cause->hosts->len, ==, 2);
+}
+
+static void test_flush_is_not_blamed_on_cpus(void)
+{
+	struct checkpoints job = { .faults[8].flush = 30, .has_telemetry = true, .neighbours[2].tasks = 20 };
+	g_autoptr(ws_diagnosis) diagnosis = diagnose_checkpoints(&job, NULL, WS_VERDICT_NOT_ENOUGH_DATA);
+}
+
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
@@ -168,5 +215,11 @@ int main(int argc, char **argv)
 	g_test_add_func("/causes/two-causes-share-the-loss", test_two_causes_share_the_loss);
 	g_test_add_func("/causes/small-loss-is-minor", test_small_loss_is_minor);
 	g_test_add_func("/causes/whole-host-against-a-baseline", test_whole_host_against_a_baseline);
+	g_test_add_func("/causes/target-behind-an-unexplained-rank", test_target_behind_an_unexplained_rank);
+	g_test_add_func("/causes/two-targets-alike", test_two_targets_alike);
+	g_test_add_func("/causes/target-that-is-mildly-slow-each-time",
+	                test_target_that_is_mildly_slow_each_time);
+	g_test_add_func("/causes/two-hosts", test_two_hosts);
+	g_test_add_func("/causes/flush-is-not-blamed-on-cpus", test_flush_is_not_blamed_on_cpus);
 	return g_test_run();
 }

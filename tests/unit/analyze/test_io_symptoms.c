@@ -153,6 +153,15 @@ static void test_more_work(void)
 	assert_diagnosis_says(diagnosis, "it moved 5.0 times the bytes");
 }
 
+static void test_most_ranks(void)
+{
+	struct checkpoints job = { 0 };
+	for (int rank = 0; rank < 20; rank++)
+		job.faults[rank].slower = 8;
+	g_autoptr(ws_diagnosis) diagnosis = diagnose_checkpoints(&job, NULL, WS_VERDICT_NOT_ENOUGH_DATA);
+	assert_about(finding_called(diagnosis->symptoms, "straggler", "0-19")->seconds, 8);
+}
+
 static void test_few_ranks(void)
 {
 	for (int ranks = 2; ranks <= 4; ranks++) {
@@ -219,6 +228,7 @@ int main(int argc, char **argv)
 	g_test_add_func("/symptoms/lockstep", test_lockstep);
 	g_test_add_func("/symptoms/repeats-are-merged", test_repeats_are_merged);
 	g_test_add_func("/symptoms/more-work", test_more_work);
+	g_test_add_func("/symptoms/most-ranks", test_most_ranks);
 	g_test_add_func("/symptoms/few-ranks", test_few_ranks);
 	g_test_add_func("/symptoms/without-a-whole-trace", test_without_a_whole_trace);
 	g_test_add_func("/symptoms/slow-iteration", test_slow_iteration);

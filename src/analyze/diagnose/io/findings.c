@@ -129,11 +129,18 @@ static void add_symptom(struct ws_inquiry *inquiry, const struct ws_incident *in
 	locate(inquiry, places, symptom);
 	symptom->headline = make_headline(incidents, symptom->ranks);
 
+	if (!symptom->unexplained)
+		return;
 	guint open = 0;
-	while (symptom->unexplained && !(incidents[open].unexplained > 0))
+	while (!(incidents[open].unexplained > 0))
 		open++;
-	if (symptom->unexplained)
-		ws_say_what_is_missing(inquiry, &incidents[open], symptom);
+	if (open >= MOST_SENTENCES)
+		describe_incident(inquiry, &incidents[open], symptom);
+	if (diagnosis->causes->len)
+		ws_add_sentence(symptom->evidence,
+		                "The causes above leave %s of this unexplained, as for rank %d.",
+		                ws_in_words(sum.unexplained).text, incidents[open].place.rank);
+	ws_say_what_is_missing(inquiry, &incidents[open], symptom);
 }
 
 static void word_target(const struct ws_blame *blame, struct ws_finding *cause, const char *who)
@@ -154,20 +161,21 @@ static void word_host(const struct ws_inquiry *inquiry, const struct ws_blame *b
                       struct ws_finding *cause, const char *who)
 {
 	const ws_host_load *host = inquiry->outline->hosts->pdata[blame->culprit];
+	guint others = MAX(cause->hosts->len, 1) - 1;
+	g_autofree char *where =
+	        others ? g_strdup_printf("%s and %u more host%s", host->name, others, ws_plural(others))
+	               : g_strdup(host->name);
 	ws_describe_host_trouble(inquiry->outline, blame, cause->evidence);
 	if (g_str_equal(blame->cause, WS_CPU_CONTENTION)) {
-		cause->culprit = g_strdup_printf("other tasks on %s", host->name);
-		cause->headline = g_strdup_printf("%s had to compete for the CPUs of %s", who, host->name);
-		cause->advice = g_strdup_printf(
-		        "find what else ran on %s, and ask for nodes exclusively; whyslow run names such processes",
-		        host->name);
+		cause->culprit = g_strdup_printf("other tasks on %s", where);
+		cause->headline = g_strdup_printf("%s had to compete for the CPUs of %s", who, where);
+		cause->advice = g_strdup(
+		        "find what else ran there, and ask for nodes exclusively; whyslow run names such processes");
 	} else {
-		cause->culprit = g_strdup_printf("memory use on %s", host->name);
-		cause->headline =
-		        g_strdup_printf("%s ran while the memory of %s was filling up", who, host->name);
-		cause->advice = g_strdup_printf(
-		        "find what held the memory of %s, and ask for nodes exclusively or for more memory",
-		        host->name);
+		cause->culprit = g_strdup_printf("memory use on %s", where);
+		cause->headline = g_strdup_printf("%s ran while the memory of %s was filling up", who, where);
+		cause->advice = g_strdup(
+		        "find what held that memory, and ask for nodes exclusively or for more memory");
 	}
 }
 
@@ -177,14 +185,9 @@ static void describe_behind(const struct ws_inquiry *inquiry, const struct ws_bl
 	guint count = g_hash_table_size(blame->behind);
 	if (count == 0 || !ws_diagnosis_mentions(inquiry->diagnosis, blame->seconds - blame->alone))
 		return;
-	g_autofree char *others = NULL;
-	if (g_str_equal(blame->cause, WS_STORAGE_TARGET))
-		others = ws_numbers_named(blame->behind, "OST");
-	else
-		others = g_strdup_printf("%u more host%s", count, ws_plural(count));
-	ws_add_sentence(cause->evidence,
-	                "To a lesser degree the same goes for %s. Seeing to %s alone gives back %s.", others,
-	                cause->culprit, ws_in_words(blame->alone).text);
+	g_autofree char *others = ws_numbers_named(blame->behind, "OST");
+	ws_add_sentence(cause->evidence, "%s %s slow too. Seeing to %s alone gives back %s.", others,
+	                count > 1 ? "were" : "was", cause->culprit, ws_in_words(blame->alone).text);
 }
 
 static void add_cause(struct ws_inquiry *inquiry, const struct ws_blame *blame)

@@ -50,7 +50,12 @@ static void note_close_gap(struct ws_inquiry *inquiry, const struct ws_phase *ph
 		                       ws_in_words(phase->close_gap.typical).text);
 
 	// An unusual gap makes its rank a straggler, and is accounted for there.
-	bool is_flush = was_in_sync(share) || incident.seconds <= MOST_FLUSH_RATIO * share->burst.busy;
+	bool is_flush = isnan(share->burst.computing)
+	                        ? incident.seconds <= MOST_FLUSH_RATIO * share->burst.busy
+	                        : was_in_sync(share);
+
+	// Any job that syncs has such a gap in all ranks. It stands out only if it outlasts the writing.
+	is_flush &= phase->shares->len == 1 || phase->close_gap.typical >= phase->busy;
 	if (is_shared && is_flush && !ws_inquiry_is_covered(inquiry, incident.place, incident.seconds))
 		incident.unexplained = MIN(incident.seconds, phase->close_gap.typical);
 	ws_inquiry_note(inquiry, incident, "spent %s between its last %s and the end of the close%s",
@@ -96,14 +101,6 @@ static double close_of(const struct ws_share *share)
 	return share->burst.end + ws_share_close_gap(share);
 }
 
-static double quartile_range(const struct ws_phase *phase, double (*measure)(const struct ws_share *share))
-{
-	g_autofree double *values = ws_phase_measure(phase, measure);
-	size_t last = phase->shares->len - 1;
-	ws_quantile(values, phase->shares->len, 0.5);
-	return values[last - last / 4] - values[last / 4];
-}
-
 /** Whether a gap before the close that @share has in common with most ranks is more than a pause of theirs.
  */
 static bool is_no_rhythm(const struct ws_phase *phase, const struct ws_share *share)
@@ -118,7 +115,8 @@ static bool is_no_rhythm(const struct ws_phase *phase, const struct ws_share *sh
 	// A trace that has threads' times would have shown the fsync.
 	double least = RHYTHM_SHARE * phase->close_gap.typical;
 	return isnan(share->burst.computing) && phase->close_gap.typical <= MOST_FLUSH_RATIO * phase->busy &&
-	       quartile_range(phase, close_of) > least && quartile_range(phase, ws_share_close_gap) > least;
+	       ws_phase_quartile_range(phase, close_of) > least &&
+	       ws_phase_quartile_range(phase, ws_share_close_gap) > least;
 }
 
 static void find_shared_gap(struct ws_inquiry *inquiry, const struct ws_phase *phase)

@@ -13,6 +13,7 @@ ws_host_load *ws_host_load_new(const char *name)
 	ws_host_load *load = g_new(ws_host_load, 1);
 	*load = (ws_host_load){
 		.name = g_strdup(name),
+		.first_io = INFINITY,
 		.full_cpus = g_array_new(FALSE, FALSE, sizeof(int)),
 		.full_slots = g_byte_array_new(),
 	};

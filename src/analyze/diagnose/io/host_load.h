@@ -18,6 +18,7 @@ typedef struct ws_host_load {
 	guint ranks;
 	guint cpus;            // That were measured.
 	bool has_thread_times; // Its ranks' own waits for a CPU are known, which says more than any of this.
+	double first_io;       // When its ranks began to read or write. Not stored.
 	double start;
 	double slot_seconds;
 

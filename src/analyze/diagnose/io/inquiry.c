@@ -61,7 +61,8 @@ struct ws_blame *ws_inquiry_blame(struct ws_inquiry *inquiry, const char *cause,
 {
 	for (guint i = 0; i < inquiry->blames->len; i++) {
 		struct ws_blame *blame = inquiry->blames->pdata[i];
-		if (g_str_equal(blame->cause, cause) && blame->culprit == culprit)
+		if (g_str_equal(blame->cause, cause) &&
+		    (blame->culprit == culprit || !g_str_equal(cause, WS_STORAGE_TARGET)))
 			return blame;
 	}
 	struct ws_blame *blame = g_new(struct ws_blame, 1);

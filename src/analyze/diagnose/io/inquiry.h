@@ -34,15 +34,15 @@ struct ws_incident {
 	char *detail;       // What the rank did, to follow its name: "took 4 s, against 1 s".
 };
 
-/** One cause, over all phases. */
+/** One cause, over all phases. Each target has its own, and all hosts with one kind of trouble share one. */
 struct ws_blame {
 	const char *cause;
-	int culprit; // As in struct ws_share.
+	int culprit; // As in struct ws_share; of several hosts, the first that set the pace.
 	double seconds;
-	double alone; // Of those, what would come back if no other culprit of its kind were seen to.
+	double alone; // Of those, what would come back if no other target were seen to.
 	bool is_flush;
 	GArray *places;      // struct ws_place
-	GHashTable *behind;  // The set of those other culprits.
+	GHashTable *behind;  // The set of those other targets.
 	GPtrArray *evidence; // char *
 };
 
@@ -92,10 +92,10 @@ struct ws_words ws_in_words(double seconds);
 /** A slow target under files that are striped over several. */
 void ws_find_slow_stripes(struct ws_inquiry *inquiry);
 
-/** Set the cause of the shares in @phase whose storage target was slow. */
-void ws_blame_targets(const struct ws_inquiry *inquiry, struct ws_phase *phase);
+/** Set the cause of the shares whose storage target was slow. */
+void ws_blame_targets(const struct ws_inquiry *inquiry);
 
-/** Likewise for the late ones whose host was in trouble. */
+/** Likewise for the late ones in @phase whose host was in trouble. */
 void ws_blame_hosts(const struct ws_inquiry *inquiry, struct ws_phase *phase);
 
 /** Work out what the late ranks of @phase cost, and note them. */
@@ -116,8 +116,9 @@ void ws_report_findings(struct ws_inquiry *inquiry);
 
 // What the steps ask of each other.
 
-/** WS_CPU_CONTENTION, WS_MEMORY_PRESSURE or NULL, for @outline's @host in @window. */
-const char *ws_host_trouble(const ws_outline *outline, int host, struct ws_window window);
+/** WS_CPU_CONTENTION, WS_MEMORY_PRESSURE or NULL, for @outline's @host in @window. Memory that was only
+ * getting scarce counts if the loss @is_severe. */
+const char *ws_host_trouble(const ws_outline *outline, int host, struct ws_window window, bool is_severe);
 
 /** Add to the unexplained @symptom what was ruled out for @incident, and to the diagnosis what is missing. */
 void ws_say_what_is_missing(const struct ws_inquiry *inquiry, const struct ws_incident *incident,

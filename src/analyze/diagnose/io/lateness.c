@@ -1,4 +1,4 @@
-// Compares the ranks within one phase. docs/diagnosis.md gives the reasons for the thresholds.
+// Compares the ranks within one phase. docs/diagnosis-io.md gives the reasons for the thresholds.
 #include <math.h>
 
 #include "analyze/diagnose/io/phases.h"
@@ -8,7 +8,7 @@
 #define LIKE_BYTES 1.5
 #define LIKE_CALLS 2
 
-#define LATE_RATIO 1.25
+#define IDLE_FAR_RATIO 4 // For time outside calls, which varies more.
 
 // Where the ranks agree closely, a smaller ratio is far too, or a number of seconds.
 #define CLOSE_SPREADS 10
@@ -17,6 +17,8 @@
 
 // With fewer ranks there is no usual time to begin.
 #define LEAST_RANKS_FOR_DELAY 3
+// Nor is there if their starts are spread over more than this many times what each takes.
+#define MOST_START_SPREAD 2
 #define LOCKSTEP_SHARE 0.1
 // Hosts' clocks differ, so a rank may seem to begin just before the one that it waited for ends.
 #define CLOCK_SECONDS 0.05
@@ -55,6 +57,26 @@ static struct ws_yardstick yardstick_for(const struct ws_phase *phase,
 {
 	g_autofree double *values = ws_phase_measure(phase, measure);
 	return ws_yardstick_of(values, phase->shares->len);
+}
+
+double ws_phase_quartile_range(const struct ws_phase *phase, double (*measure)(const struct ws_share *share))
+{
+	g_autofree double *values = ws_phase_measure(phase, measure);
+	size_t last = phase->shares->len - 1;
+	ws_quantile(values, phase->shares->len, 0.5);
+	return values[last - (last + 2) / 4] - values[(last + 2) / 4];
+}
+
+static struct ws_yardstick time_yardstick_for(const struct ws_phase *phase,
+                                              double (*measure)(const struct ws_share *share))
+{
+	g_autofree double *values = ws_phase_measure(phase, measure);
+	return ws_yardstick_of_times(values, phase->shares->len);
+}
+
+static double span_of(const struct ws_share *share)
+{
+	return share->burst.end - share->burst.start;
 }
 
 static double bytes_of(const struct ws_share *share)
@@ -132,12 +154,14 @@ static void set_origins(struct ws_phase *phase, const struct ws_phase *previous)
 	if (count)
 		ws_quantile(ends, count, 1);
 	double usual_start = yardstick_for(phase, start_of).typical;
+	double most_spread = MAX(MOST_START_SPREAD * yardstick_for(phase, span_of).typical, CLOCK_SECONDS);
+	bool begin_together = phase->shares->len >= LEAST_RANKS_FOR_DELAY &&
+	                      ws_phase_quartile_range(phase, start_of) <= most_spread;
 	for (guint i = 0; i < phase->shares->len; i++) {
 		struct ws_share *share = ws_phase_share(phase, i);
 		double released = latest_until(ends, count, share->burst.start + CLOCK_SECONDS);
-		share->origin = phase->shares->len < LEAST_RANKS_FOR_DELAY
-		                        ? share->burst.start
-		                        : MIN(share->burst.start, MAX(usual_start, released));
+		share->origin = begin_together ? MIN(share->burst.start, MAX(usual_start, released))
+		                               : share->burst.start;
 	}
 }
 
@@ -165,12 +189,21 @@ static void use_time_in_calls(struct ws_phase *phase)
 		share->took = scale * share->burst.busy;
 		share->finish = latest - scale * most_busy + share->took;
 	}
-	phase->took = yardstick_for(phase, took_of);
+	phase->took = time_yardstick_for(phase, took_of);
+}
+
+/** Many slow ranks widen the spread, so this needs none: storage took far longer over the same work. */
+static bool is_far_in_calls(const struct ws_phase *phase, const struct ws_share *share)
+{
+	double flush = phase->is_lockstep ? 0 : share->finish - share->burst.end;
+	double own = share->burst.busy + flush;
+	return share->took >= WS_LATE_RATIO * phase->took.typical && own >= WS_FAR_RATIO * phase->busy &&
+	       own - phase->busy >= ws_share_excess(phase, share) / 2;
 }
 
 static bool is_far(const struct ws_phase *phase, const struct ws_share *share)
 {
-	if (share->took >= WS_FAR_RATIO * phase->took.typical)
+	if (is_far_in_calls(phase, share) || share->took >= IDLE_FAR_RATIO * phase->took.typical)
 		return true;
 	return ws_spreads_above(phase->took, share->took) >= CLOSE_SPREADS &&
 	       (share->took >= CLOSE_FAR_RATIO * phase->took.typical ||
@@ -186,7 +219,7 @@ void ws_phase_compare(struct ws_phase *phase, const struct ws_phase *previous)
 {
 	keep_comparable(phase);
 	set_origins(phase, previous);
-	phase->busy = yardstick_for(phase, busy_of).typical;
+	phase->busy = time_yardstick_for(phase, busy_of).typical;
 	phase->idle = yardstick_for(phase, ws_share_idle);
 	phase->close_gap = yardstick_for(phase, ws_share_close_gap);
 	double usual_end = yardstick_for(phase, end_of).typical;
@@ -199,12 +232,13 @@ void ws_phase_compare(struct ws_phase *phase, const struct ws_phase *previous)
 		share->finish = share->burst.end + MAX(unusual_gap, 0);
 		share->took = share->finish - share->origin;
 	}
-	phase->took = yardstick_for(phase, took_of);
+	phase->took = time_yardstick_for(phase, took_of);
 	use_time_in_calls(phase);
 
 	for (guint i = 0; i < phase->shares->len; i++) {
 		struct ws_share *share = ws_phase_share(phase, i);
-		share->is_late = ws_stands_out(phase->took, share->took, LATE_RATIO);
+		share->is_late = ws_stands_out(phase->took, share->took, WS_LATE_RATIO) ||
+		                 is_far_in_calls(phase, share);
 		share->is_far = share->is_late && is_far(phase, share);
 	}
 	g_array_sort(phase->shares, compare_latest_first);

@@ -108,6 +108,13 @@ static bool is_accounted_for(const struct ws_inquiry *inquiry, const struct ws_s
 	return false;
 }
 
+/** The others, such as unlink, take longer for larger files, so those in one class may not be alike. */
+static bool has_known_size(enum ws_io_op op)
+{
+	return op == WS_IO_READ || op == WS_IO_WRITE || op == WS_IO_OPEN || op == WS_IO_STAT ||
+	       op == WS_IO_SYNC || op == WS_IO_CLOSE;
+}
+
 static void note_calls(struct ws_inquiry *inquiry, const struct rank_calls *rank, double ordinary_seconds)
 {
 	const struct ws_slow_calls *sum = &rank->sum;
@@ -117,7 +124,8 @@ static void note_calls(struct ws_inquiry *inquiry, const struct rank_calls *rank
 		.place = { sum->rank, sum->host, sum->file, { sum->start, sum->end } },
 		.seconds = MIN(sum->seconds, sum->end - sum->start),
 	};
-	if (incident.seconds >= ordinary_seconds && !is_accounted_for(inquiry, sum) &&
+	if (has_known_size(incident.op) && incident.seconds >= ordinary_seconds &&
+	    !is_accounted_for(inquiry, sum) &&
 	    !ws_inquiry_is_covered(inquiry, incident.place, incident.seconds))
 		incident.unexplained = incident.seconds;
 	const char *op = ws_io_op_name(incident.op);

@@ -17,7 +17,14 @@ static void review_host(const struct ws_inquiry *inquiry, const struct ws_place 
                         struct ws_finding *symptom)
 {
 	const ws_host_load *host = inquiry->outline->hosts->pdata[place->host];
-	const char *name = *host->name ? host->name : "the ranks' hosts";
+	const char *name = host->name;
+	if (!*name) {
+		add_missing(
+		        inquiry,
+		        g_strdup(
+		                "Which host each rank ran on, and then those hosts' telemetry: a DXT trace or the Darshan-LDMS connector's CSV names them."));
+		return;
+	}
 	bool is_imported = !host->has_thread_times;
 	bool has_cpus = host->has_thread_times ||
 	                !isnan(ws_load_quantile(host, WS_LOAD_RUNNABLE, place->window, 0.5) +
@@ -49,8 +56,9 @@ void ws_say_what_is_missing(const struct ws_inquiry *inquiry, const struct ws_in
 	bool is_of_some_ranks =
 	        g_str_equal(incident->kind, WS_STRAGGLER) && incident->group < (int)inquiry->phases->len;
 	if (file->targets->len && is_of_some_ranks)
-		ws_add_sentence(symptom->evidence,
-		                "The slow ranks have no storage target in common that the others lack.");
+		ws_add_sentence(
+		        symptom->evidence,
+		        "The ranks on its storage target were too few, or not all slow, so that can't be blamed.");
 	if (!file->targets->len && is_imported)
 		add_missing(
 		        inquiry,

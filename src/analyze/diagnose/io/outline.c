@@ -8,7 +8,7 @@
 
 // The node's start and end, the two sums, and then the arrays in the order of the struct.
 #define RECORD_TYPE                                                                                          \
-	"(xxdda(ayay)a" WS_HOST_LOAD_TYPE "a" WS_BURST_TYPE "a" WS_DURATIONS_TYPE "a" WS_SLOW_CALLS_TYPE     \
+	"(xxddaya" WS_HOST_LOAD_TYPE "a" WS_BURST_TYPE "a" WS_DURATIONS_TYPE "a" WS_SLOW_CALLS_TYPE          \
 	"a" WS_TARGET_USE_TYPE "a" WS_SHARED_FILE_TYPE ")"
 enum {
 	START,
@@ -82,17 +82,17 @@ static GVariant *pack_rows(const char *type, GArray *rows)
 	                                 g_array_get_element_size(rows));
 }
 
+/** Each one's path and targets, with a NUL after each: GLib is slow to index long arrays of strings. */
 static GVariant *pack_files(const GPtrArray *files)
 {
-	GVariantBuilder packed;
-	g_variant_builder_init(&packed, G_VARIANT_TYPE("a(ayay)"));
+	g_autoptr(GString) packed = g_string_new(NULL);
 	for (guint i = 0; i < files->len; i++) {
 		const struct ws_outline_file *file = files->pdata[i];
 		g_autofree char *targets =
 		        ws_format_ranges((const int *)file->targets->data, file->targets->len);
-		g_variant_builder_add(&packed, "(^ay^ay)", file->path, targets);
+		g_string_append_printf(packed, "%s%c%s%c", file->path, 0, targets, 0);
 	}
-	return g_variant_builder_end(&packed);
+	return g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, packed->str, packed->len, 1);
 }
 
 static GVariant *pack_hosts(const GPtrArray *hosts)
@@ -157,6 +157,8 @@ static void unpack_measurements(ws_outline *outline, GVariant *record, struct sh
 		burst->closed += shift.seconds;
 		burst->host += shift.hosts;
 		burst->file += shift.files;
+		ws_host_load *host = outline->hosts->pdata[burst->host];
+		host->first_io = MIN(host->first_io, burst->start);
 	}
 	for (guint i = unpack_rows(record, SLOW_CALLS, outline->slow_calls); i < outline->slow_calls->len;
 	     i++) {
@@ -201,11 +203,13 @@ static void unpack_node(ws_outline *outline, GVariant *record, double start)
 	outline->folded_seconds += double_in(record, FOLDED_SECONDS);
 
 	g_autoptr(GVariant) files = g_variant_get_child_value(record, FILES);
-	for (size_t i = 0; i < g_variant_n_children(files); i++) {
-		g_autofree char *path = NULL;
-		g_autofree char *targets = NULL;
-		g_variant_get_child(files, i, "(^ay^ay)", &path, &targets);
+	size_t size;
+	const char *texts = g_variant_get_fixed_array(files, &size, 1);
+	for (size_t next = 0; next < size;) {
+		const char *path = texts + next;
+		const char *targets = path + strlen(path) + 1;
 		ws_outline_add_file(outline, path, targets);
+		next += strlen(path) + strlen(targets) + 2;
 	}
 	g_autoptr(GVariant) hosts = g_variant_get_child_value(record, HOSTS);
 	for (size_t i = 0; i < g_variant_n_children(hosts); i++) {

@@ -3,7 +3,9 @@
 #include "analyze/diagnose/io/outline.h"
 #include "analyze/diagnose/yardstick.h"
 
-/** A rank that takes this many times the typical time is far behind, however much the others vary. */
+// Multiples of the typical rank's time: from the first a rank may be late, and with the second in calls it is
+// far behind, however much the others vary.
+#define WS_LATE_RATIO 1.25
 #define WS_FAR_RATIO 3
 
 /** One rank's part in a phase. */
@@ -57,6 +59,9 @@ double ws_share_excess(const struct ws_phase *phase, const struct ws_share *shar
 
 /** A new array of one measure of each share. */
 double *ws_phase_measure(const struct ws_phase *phase, double (*measure)(const struct ws_share *share));
+
+/** The distance between the quartiles of one measure. */
+double ws_phase_quartile_range(const struct ws_phase *phase, double (*measure)(const struct ws_share *share));
 
 /** Judge who was late in @phase. The ranks may have waited for those of @previous, which may be NULL. */
 void ws_phase_compare(struct ws_phase *phase, const struct ws_phase *previous);

@@ -1,4 +1,6 @@
 // The rule for I/O: ranks, calls and phases that were slower than their like, and what they had in common.
+#include <math.h>
+
 #include "analyze/diagnose/io/inquiry.h"
 #include "model/names.h"
 
@@ -24,6 +26,15 @@ static void describe_calm(const struct ws_inquiry *inquiry)
 		                "No read or write stood out enough from its like to matter.");
 }
 
+static bool has_closes(const ws_outline *outline)
+{
+	for (guint i = 0; i < outline->bursts->len; i++) {
+		if (!isnan(g_array_index(outline->bursts, struct ws_burst, i).closed))
+			return true;
+	}
+	return false;
+}
+
 /** An imported run has no threads' times, so its verdict rests on this rule alone. */
 static void check_sufficiency(const struct ws_inquiry *inquiry)
 {
@@ -44,6 +55,10 @@ static void check_sufficiency(const struct ws_inquiry *inquiry)
 		ws_add_sentence(
 		        diagnosis->missing,
 		        "Single operations: the log has only totals, so ranks were compared by those. A DXT trace has them.");
+	} else if (!has_closes(outline)) {
+		ws_add_sentence(
+		        diagnosis->missing,
+		        "Opens and closes: the trace has none, so a slow flush looks like a pause. The Darshan-LDMS connector's CSV has them.");
 	}
 }
 
@@ -60,9 +75,9 @@ static void judge(const ws_run *run, const GPtrArray *records, ws_diagnosis *dia
 	};
 	ws_inquiry_begin(&inquiry);
 	ws_find_slow_stripes(&inquiry);
+	ws_blame_targets(&inquiry);
 	for (guint i = 0; i < inquiry.phases->len; i++) {
 		struct ws_phase *phase = inquiry.phases->pdata[i];
-		ws_blame_targets(&inquiry, phase);
 		ws_blame_hosts(&inquiry, phase);
 		ws_find_stragglers(&inquiry, phase);
 		ws_find_gaps(&inquiry, phase);

@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "analyze/diagnose/io/inquiry.h"
-#include "analyze/sums.h"
 
 #define LIKE_SHARE 0.1
 #define SLOW_RATIO 1.5
@@ -18,30 +17,40 @@ static bool are_near(double a, double b)
 	return fabs(a - b) <= LIKE_SHARE * MAX(a, b);
 }
 
-static int compare_busy(const void *left, const void *right)
+static bool are_alike(const struct ws_phase *a, const struct ws_phase *b)
 {
-	const struct ws_phase *const *a = left;
-	const struct ws_phase *const *b = right;
-	return ws_compare_descending((*b)->busy, (*a)->busy);
+	return a->op == b->op && are_near(a->bytes, b->bytes) && are_near(a->shares->len, b->shares->len);
 }
 
-/** The median of the @phases that are like @phase, if @phase stands out from them. */
+static bool is_first_of_its_kind(const GPtrArray *phases, const struct ws_phase *phase)
+{
+	for (int i = 0; i < phase->index; i++) {
+		if (are_alike(phases->pdata[i], phase))
+			return false;
+	}
+	return true;
+}
+
+/** The typical one of the @phases that are like @phase, if @phase stands out from them. */
 static const struct ws_phase *find_quicker_like(const GPtrArray *phases, const struct ws_phase *phase)
 {
 	g_autoptr(GPtrArray) like = g_ptr_array_new();
 	g_autofree double *times = g_new(double, phases->len);
 	for (guint i = 0; i < phases->len; i++) {
 		const struct ws_phase *other = phases->pdata[i];
-		if (other->op == phase->op && are_near(other->bytes, phase->bytes) &&
-		    are_near(other->shares->len, phase->shares->len)) {
+		if (are_alike(other, phase)) {
 			times[like->len] = other->busy;
 			g_ptr_array_add(like, (void *)other);
 		}
 	}
-	if (like->len == 0 || !ws_stands_out(ws_yardstick_of(times, like->len), phase->busy, SLOW_RATIO))
+	if (like->len == 0)
 		return NULL;
-	g_ptr_array_sort(like, compare_busy);
-	return like->pdata[(like->len - 1) / 2];
+	struct ws_yardstick usual = ws_yardstick_of_times(times, like->len);
+	for (guint i = 0; i < like->len && ws_stands_out(usual, phase->busy, SLOW_RATIO); i++) {
+		if (((const struct ws_phase *)like->pdata[i])->busy == usual.typical)
+			return like->pdata[i];
+	}
+	return NULL;
 }
 
 static struct reference find_reference(const struct ws_inquiry *inquiry, const struct ws_phase *phase)
@@ -63,7 +72,7 @@ static const char *find_common_trouble(const ws_outline *outline, const struct w
 		int own_host = ws_phase_share(phase, i)->burst.host;
 		void *trouble;
 		if (!g_hash_table_lookup_extended(troubles, GINT_TO_POINTER(own_host), NULL, &trouble)) {
-			trouble = (void *)ws_host_trouble(outline, own_host, phase->window);
+			trouble = (void *)ws_host_trouble(outline, own_host, phase->window, true);
 			g_hash_table_insert(troubles, GINT_TO_POINTER(own_host), trouble);
 		}
 		if (trouble && !first) {
@@ -117,6 +126,10 @@ void ws_find_slow_phase(struct ws_inquiry *inquiry, const struct ws_phase *phase
 	                      : ws_inquiry_claim(inquiry, (struct ws_window){ place.window.start,
 	                                                                      place.window.start + excess });
 	bool is_explained = blame_hosts(inquiry, phase, reference, lost);
+
+	// Later reads may have come from a cache that this one filled.
+	bool is_cold = phase->op == WS_IO_READ && !reference.is_baseline &&
+	               is_first_of_its_kind(inquiry->phases, phase);
 	for (guint i = 0; i < phase->shares->len; i++) {
 		const struct ws_share *share = ws_phase_share(phase, i);
 		struct ws_incident incident = {
@@ -125,13 +138,12 @@ void ws_find_slow_phase(struct ws_inquiry *inquiry, const struct ws_phase *phase
 			.group = phase->index,
 			.place = ws_share_place(share),
 			.seconds = excess,
-			.unexplained = is_explained ? 0 : lost,
+			.unexplained = is_explained || is_cold ? 0 : lost,
 		};
-		ws_inquiry_note(
-		        inquiry, incident,
-		        "was in %ss for %s and the typical rank for %s, against %s for the same bytes %s",
-		        ws_io_op_name(phase->op), ws_in_words(share->burst.busy).text,
-		        ws_in_words(phase->busy).text, ws_in_words(reference.phase->busy).text,
-		        reference.is_baseline ? "in the baseline" : "at other times");
+		ws_inquiry_note(inquiry, incident,
+		                "was in %ss for %s, against a typical %s for the same bytes %s",
+		                ws_io_op_name(phase->op), ws_in_words(share->burst.busy).text,
+		                ws_in_words(reference.phase->busy).text,
+		                reference.is_baseline ? "in the baseline" : "at other times");
 	}
 }

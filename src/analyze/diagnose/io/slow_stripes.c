@@ -9,6 +9,7 @@
 struct target {
 	struct ws_key key; // Its number.
 	struct ws_target_use sum;
+	double most_of_host; // Seconds.
 };
 
 static double seconds_per_byte(const struct target *target)
@@ -30,6 +31,7 @@ static ws_sums *sum_targets(const ws_outline *outline, enum ws_io_op op)
 			target->sum.start = use->start;
 			target->sum.end = use->end;
 		}
+		target->most_of_host = MAX(target->most_of_host, use->seconds);
 		target->sum.target = use->target;
 		target->sum.calls += use->calls;
 		target->sum.seconds += use->seconds;
@@ -89,8 +91,10 @@ static void find_slow_target(struct ws_inquiry *inquiry, enum ws_io_op op)
 	    !ws_stands_out(pace, seconds_per_byte(slowest), SLOW_RATIO))
 		return;
 
-	// One slow rank makes its own targets look slow, so others must have suffered there too.
-	if (slowest->sum.most_seconds < slowest->sum.seconds * 2 / 3)
+	// One slow rank or host makes its own targets look slow, so others must have suffered there too.
+	double most_of_one =
+	        inquiry->outline->hosts->len > 1 ? slowest->most_of_host : slowest->sum.most_seconds;
+	if (most_of_one < slowest->sum.seconds * 2 / 3)
 		blame_target(inquiry, op, slowest, seconds_per_byte(slowest) / pace.typical);
 }
 

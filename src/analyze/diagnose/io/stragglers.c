@@ -82,10 +82,12 @@ static void add_blame(struct ws_inquiry *inquiry, struct repair *repair, const s
 {
 	const struct ws_phase *phase = repair->phase;
 	struct ws_blame *blame = ws_inquiry_blame(inquiry, latest->cause, latest->culprit);
+	bool is_target = g_str_equal(latest->cause, WS_STORAGE_TARGET);
 	double finish_alone = -INFINITY;
 	for (guint i = 0; i < phase->shares->len; i++) {
 		const struct ws_share *share = ws_phase_share(phase, i);
-		bool is_its_own = has_cause_of(share, latest) && share->culprit == latest->culprit;
+		bool is_its_own =
+		        has_cause_of(share, latest) && (share->culprit == latest->culprit || !is_target);
 		finish_alone = MAX(finish_alone, finish_after(repair, i, is_its_own));
 		struct ws_place place = ws_share_place(share);
 		if (is_its_own)
@@ -99,7 +101,7 @@ static void add_blame(struct ws_inquiry *inquiry, struct repair *repair, const s
 	blame->is_flush |= phase->op == WS_IO_WRITE && largest_part(phase, latest) == BEFORE_CLOSE;
 	if (blame->evidence->len >= MOST_SENTENCES)
 		return;
-	if (g_str_equal(latest->cause, WS_STORAGE_TARGET))
+	if (is_target)
 		ws_describe_target(phase, latest, inquiry->outline, blame->evidence);
 	else
 		ws_add_sentence(
@@ -115,19 +117,20 @@ static double account(struct ws_inquiry *inquiry, const struct ws_phase *phase)
 {
 	g_autofree bool *is_repaired = g_new0(bool, phase->shares->len);
 	struct repair repair = { .phase = phase, .is_repaired = is_repaired };
+	double unexplained = 0;
 	for (;;) {
 		guint index = find_latest(&repair);
 		const struct ws_share *latest = ws_phase_share(phase, index);
 		if (is_repaired[index])
-			return 0;
+			return unexplained;
 		if (latest->cause) {
 			add_blame(inquiry, &repair, latest);
 			continue;
 		}
 		if (!latest->is_far || was_computing(phase, latest) ||
 		    ws_inquiry_is_covered(inquiry, ws_share_place(latest), ws_share_excess(phase, latest)))
-			return 0;
-		return ws_inquiry_claim(inquiry, repair_like(&repair, latest));
+			return unexplained;
+		unexplained = ws_inquiry_claim(inquiry, repair_like(&repair, latest));
 	}
 }
 
