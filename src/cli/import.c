@@ -82,7 +82,7 @@ static void remove_if_interrupted(char *folder)
 		pthread_sigmask(SIG_UNBLOCK, &interruption.signals, NULL);
 }
 
-static int import(struct ws_import_request *request, enum ws_format format)
+static int import(struct ws_import_request request, enum ws_format format)
 {
 	g_autoptr(GError) error = NULL;
 	char *folder = g_dir_make_tmp("whyslow-import-XXXXXX", &error);
@@ -94,12 +94,12 @@ static int import(struct ws_import_request *request, enum ws_format format)
 	mallopt(M_MMAP_THRESHOLD, KEPT_MEMORY);
 	mallopt(M_TRIM_THRESHOLD, KEPT_MEMORY);
 	struct display display = { .is_terminal = isatty(STDERR_FILENO), .next_time = ws_now() + QUIET_TIME };
-	request->folder = folder;
-	request->progress = (struct ws_progress){ show_progress, &display };
+	request.folder = folder;
+	request.progress = (struct ws_progress){ show_progress, &display };
 
 	g_autoptr(ws_table) report = ws_table_new();
 	g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-	gboolean is_done = ws_import(request, report, warnings, &error);
+	gboolean is_done = ws_import(&request, report, warnings, &error);
 	ws_remove_tree(folder, NULL);
 	if (display.is_terminal && display.is_shown)
 		fputs(CLEAR_LINE, stderr);
@@ -151,5 +151,5 @@ int ws_command_import(int argc, char **argv)
 		                             .tags = (const char *const *)tags,
 		                             .name = name,
 		                             .into = into };
-	return import(&request, call.format);
+	return import(request, call.format);
 }

@@ -43,14 +43,14 @@ static ws_group *holder_of(const struct ws_grouping *grouping, const struct ws_p
 static ws_group *job_of(const struct ws_grouping *grouping, const ws_clue *clue)
 {
 	ws_group *best = NULL;
-	const int64_t half_second = WS_NS_PER_S / 2;
+	int64_t least = INT64_MAX;
 	for (guint i = 0; i < grouping->groups->len; i++) {
 		ws_group *group = grouping->groups->pdata[i];
-		if (!ws_is_same_job(group, clue))
-			continue;
-		if (!best || llabs(group->start + half_second - clue->start) <
-		                     llabs(best->start + half_second - clue->start))
+		int64_t distance = llabs(group->start + WS_NS_PER_S / 2 - clue->start);
+		if (distance < least && ws_is_same_job(group, clue)) {
 			best = group;
+			least = distance;
+		}
 	}
 	return best;
 }

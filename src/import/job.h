@@ -69,13 +69,14 @@ bool ws_import_claim(ws_import_job *job, const char *format, ...) G_GNUC_PRINTF(
 /** The resource of the host called @name; for NULL or "", that of WS_HOST_UNKNOWN. */
 ws_id ws_import_host(ws_import_job *job, const char *name);
 
-/** Say where @rank ran. The first to say so is believed, and must come before the three below. */
-void ws_import_place_rank(ws_import_job *job, int rank, const char *host);
+/** Say where the rank @number ran. The first to say so is believed, and must come before the three below. */
+void ws_import_place_rank(ws_import_job *job, int number, const char *host);
 
-/** A rank's resources, made at their first use. @rank is WS_ALL_RANKS, or from 0 and below WS_MOST_RANKS. */
-ws_id ws_import_rank_host(ws_import_job *job, int rank);
-ws_id ws_import_process(ws_import_job *job, int rank);
-ws_id ws_import_thread(ws_import_job *job, int rank);
+/** A rank's resources, made at their first use. @number is WS_ALL_RANKS, or from 0 and below WS_MOST_RANKS.
+ */
+ws_id ws_import_rank_host(ws_import_job *job, int number);
+ws_id ws_import_process(ws_import_job *job, int number);
+ws_id ws_import_thread(ws_import_job *job, int number);
 
 // For whoever calls the importers.
 void ws_import_begin_file(ws_import_job *job, const char *format, const char *job_id);

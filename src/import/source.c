@@ -110,7 +110,7 @@ ws_source_file *ws_source_file_note(ws_input *input, const struct ws_importer *i
 
 gboolean ws_source_file_complete(ws_source_file *file, const char *folder, GError **error)
 {
-	if (file->copy)
+	if (file->copy || !file->is_plain)
 		return TRUE;
 	g_autoptr(ws_input) input = ws_source_file_open(file, NULL, NULL, error);
 	g_autoptr(ws_source_file) copied =

@@ -43,6 +43,12 @@ typedef struct {
 	GHashTable *subjects;
 } reading;
 
+static void clear_column(void *data)
+{
+	struct column *column = data;
+	g_free((char *)column->meaning.metric.name);
+}
+
 static void clear_reading(reading *rows)
 {
 	ws_csv_free(rows->csv);
@@ -72,6 +78,9 @@ static bool recognise(ws_input *head)
 static gboolean begin(reading *rows, ws_input *input, GError **error)
 {
 	rows->input = input;
+	rows->headings = g_ptr_array_new_with_free_func(g_free);
+	rows->columns = g_array_new(FALSE, FALSE, sizeof(struct column));
+	g_array_set_clear_func(rows->columns, clear_column);
 	rows->last_length = SIZE_MAX;
 	rows->csv = ws_csv_open(input, is_header);
 	if (!rows->csv)
@@ -83,7 +92,7 @@ static gboolean begin(reading *rows, ws_input *input, GError **error)
 	rows->producer = ws_csv_find(rows->csv, "ProducerName");
 	if (rows->producer < 0)
 		rows->producer = ws_csv_find(rows->csv, "component_id");
-	rows->headings = g_ptr_array_new_with_free_func(g_free);
+
 	for (int i = 0; i < ws_csv_filled_size(rows->csv); i++) {
 		const char *heading = ws_csv_field(rows->csv, i);
 		g_ptr_array_add(rows->headings, g_strdup(heading + strspn(heading, "#")));
@@ -115,7 +124,7 @@ static gboolean survey(ws_input *input, GPtrArray *clues, GError **error)
 	g_autoptr(GHashTable) by_job = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GHashTable) named = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	while (ws_csv_next(rows.csv, error)) {
-		int64_t time;
+		int64_t time = 0;
 		if (!read_time(&rows, &time, error))
 			return FALSE;
 		const char *id = job_id_of(&rows);
@@ -157,12 +166,6 @@ static bool is_per_core(const char *heading)
 static bool is_array(const char *heading)
 {
 	return is_per_core(heading) && !g_ascii_isdigit(heading[strlen(heading) - 1]);
-}
-
-static void clear_column(void *data)
-{
-	struct column *column = data;
-	g_free((char *)column->meaning.metric.name);
 }
 
 static void add_column(reading *rows, const ws_import_job *job, const char *heading, int place, int cpu)
@@ -209,12 +212,11 @@ static gboolean lay_out(reading *rows, ws_import_job *job, GError **error)
 		                     "%d fields don't divide among the header's %d arrays", in_arrays,
 		                     arrays);
 
-	rows->columns = g_array_new(FALSE, FALSE, sizeof(struct column));
-	g_array_set_clear_func(rows->columns, clear_column);
+	int cpus = arrays ? in_arrays / arrays : 0;
 	for (int i = 0, place = 0; i < headings; i++) {
 		const char *heading = rows->headings->pdata[i];
 		if (is_array(heading)) {
-			for (int cpu = 0; cpu < in_arrays / arrays; cpu++)
+			for (int cpu = 0; cpu < cpus; cpu++)
 				add_column(rows, job, heading, place++, cpu);
 			continue;
 		}
@@ -295,7 +297,7 @@ static gboolean read_ldms(ws_input *input, const ws_clue *clue, ws_import_job *j
 		ws_import_warn(job, "the rows of %s that name no job are of none of its known hosts",
 		               ws_input_name(input));
 	while (ws_csv_next(rows.csv, error)) {
-		int64_t time;
+		int64_t time = 0;
 		if (!read_time(&rows, &time, error))
 			return FALSE;
 		const char *host = g_hash_table_lookup(hosts, ws_csv_name(rows.csv, rows.producer));

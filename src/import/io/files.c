@@ -159,23 +159,26 @@ static char *ranges_of(const GArray *targets)
 	return ws_format_ranges((const int *)targets->data, targets->len);
 }
 
-void ws_import_file_stripes(ws_import_file *file, ws_stripes *stripes, enum ws_stripes_origin origin)
+static void take_stripes(ws_import_file *file, ws_stripes *stripes, enum ws_stripes_origin origin)
 {
-	g_auto(ws_stripes) given = *stripes;
-	*stripes = (ws_stripes){ 0 };
-	if (!file || !given.targets)
-		return;
 	if (origin == WS_STRIPES_LISTED && !file->listed_targets)
-		file->listed_targets = ranges_of(given.targets);
+		file->listed_targets = ranges_of(stripes->targets);
 	if (origin > file->origin) {
 		ws_stripes earlier = file->stripes;
-		file->stripes = given;
+		file->stripes = *stripes;
 		file->origin = origin;
-		given = earlier;
+		*stripes = earlier;
 	} else if (origin == file->origin && origin == WS_STRIPES_TOUCHED) {
-		for (guint i = 0; i < given.targets->len; i++)
-			insert_target(file->stripes.targets, g_array_index(given.targets, int, i));
+		for (guint i = 0; i < stripes->targets->len; i++)
+			insert_target(file->stripes.targets, g_array_index(stripes->targets, int, i));
 	}
+}
+
+void ws_import_file_stripes(ws_import_file *file, ws_stripes *stripes, enum ws_stripes_origin origin)
+{
+	if (file && stripes->targets)
+		take_stripes(file, stripes, origin);
+	ws_stripes_clear(stripes);
 }
 
 static void describe(ws_batch *batch, const ws_import_file *file, ws_id resource)

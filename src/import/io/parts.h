@@ -30,7 +30,7 @@ struct ws_import_io {
 struct ws_import_io *ws_import_io_of(ws_import_job *job);
 
 // files.c
-void ws_import_file_free(void *file);
+void ws_import_file_free(void *data);
 void ws_import_files_finish(ws_import_job *job);
 
 // clock.c
