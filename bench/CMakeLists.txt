@@ -1,9 +1,12 @@
-add_executable(bench bench.c figures.c io.c turns.c measure.c)
+add_executable(bench bench.c figures.c io.c sync.c turns.c measure.c)
 target_link_libraries(bench PRIVATE ws_model)
 target_compile_definitions(bench PRIVATE WS_BUILD_FOLDER="${CMAKE_BINARY_DIR}" WS_SOURCE_FOLDER="${CMAKE_SOURCE_DIR}")
 
 add_executable(load load.c)
 target_link_options(load PRIVATE -pthread)
+
+add_executable(sync-load sync_load.c)
+target_link_options(sync-load PRIVATE -pthread -fopenmp)
 
 add_executable(bench-scale scale.c simulation.c measure.c)
 target_link_libraries(bench-scale PRIVATE ws_store)

@@ -9,6 +9,7 @@
 #include "figures.h"
 #include "io.h"
 #include "model/names.h"
+#include "sync.h"
 #include "turns.h"
 
 #define LAMMPS "mpirun.openmpi -np 2 lmp -in \"$INPUT\" -log none"
@@ -273,6 +274,16 @@ static void bench_full_node(void)
 	                ws_bench_single(100 * ws_bench_result("full", WS_METRIC_RECORDER_CPU) / wall), 10);
 }
 
+static void bench_locks(void)
+{
+	ws_bench_locks(rounds);
+}
+
+static void bench_regions(void)
+{
+	ws_bench_regions(rounds);
+}
+
 static const struct {
 	const char *name;
 	const char *title;
@@ -287,6 +298,8 @@ static const struct {
 	{ "full-node", "The load of 128 ranks, made by 2", bench_full_node },
 	{ "writes", "Small writes, each thread to a file of its own", bench_writes },
 	{ "events", "Keeping and reading I/O events", bench_events },
+	{ "locks", "Locking and unlocking a free mutex", bench_locks },
+	{ "regions", "An empty parallel region of two threads", bench_regions },
 };
 
 static void set_environment(void)
@@ -306,7 +319,8 @@ int main(int argc, char **argv)
 		{ "rounds", 0, 0, G_OPTION_ARG_INT, &rounds, "Pairs for each ratio, from 5 (default: 20)",
 		  "N" },
 		{ "only", 0, 0, G_OPTION_ARG_STRING, &only,
-		  "lammps, turns, threads, start, telemetry, hour, full-node, writes or events", "PART" },
+		  "lammps, turns, threads, start, telemetry, hour, full-node, locks, regions, writes or events",
+		  "PART" },
 		{ 0 },
 	};
 	g_autoptr(GOptionContext) context = g_option_context_new(NULL);

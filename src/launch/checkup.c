@@ -142,7 +142,8 @@ ws_table *ws_checkup(const char *store, const char *spool_option, bool *can_reco
 	ws_table *table = ws_table_new();
 	ws_table_add_columns(table, columns, G_N_ELEMENTS(columns));
 	add_row(table, "build", "ok",
-	        "whyslow " WS_VERSION ": sources time, samples, node, io and mpi; SQLite store");
+	        "whyslow " WS_VERSION
+	        ": sources time, samples, node, io, mpi, locks and openmp; SQLite store");
 
 	bool has_store = check_store(table, store);
 	bool has_spool = check_spool(table, spool_option);

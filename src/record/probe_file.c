@@ -251,6 +251,11 @@ static void take_site(struct ws_probe_file *file, struct ws_tasks *tasks, struct
 	if (space && !ws_space_find(space, ws_site_address(sample->cpu)).module)
 		refresh_maps(file, tasks, process, record->time);
 	bool has_stack = space && size > sizeof(*sample);
+	// Other code has come and gone since, but the site's own may have stayed.
+	if (!space && is_same_program(file, process) &&
+	    ws_space_had_mapped(process->space, ws_site_address(sample->cpu),
+	                        record->time + tasks->utc_offset))
+		space = process->space;
 	ws_sync_take_site(file->sync, record, space,
 	                  has_stack ? unwind(file, tasks, process, record, size) : NULL);
 }

@@ -83,17 +83,18 @@ struct ws_stopwatch_row {
 	_Atomic uint8_t type;
 	_Atomic uint16_t next; // In its chain.
 
-	// The waits that have ended, or the times that the thread started the region; and their length.
-	_Atomic uint32_t calls;
-	ws_stopwatch time;
+	_Atomic uint32_t calls; // The waits that have ended, or the times that the thread started the region.
 	union {
 		// Written by the recorder: the calls that it has all of. A row with no others may get a new
 		// key.
 		_Atomic uint32_t calls_read;
 		_Atomic uint32_t shares; // The times that the thread was in the region's team.
 	};
+	ws_stopwatch time; // Of those calls.
 	ws_stopwatch phases[WS_PHASES];
 };
+
+_Static_assert(sizeof(struct ws_stopwatch_row) == 64, "a row is one line of the cache");
 
 /** A thread's own figures, in its slot. */
 struct ws_thread_stopwatches {

@@ -60,6 +60,7 @@ ws_module *ws_space_map(ws_space *space, const struct ws_mapping *mapping)
 		.range = { mapping->start, mapping->end },
 		.bias = ws_module_bias(module, mapping),
 		.module = module,
+		.mapped_by = mapping->mapped_by,
 	};
 	ws_ranges_overwrite(space->regions, &region);
 	g_clear_pointer(&space->checked_calls, g_hash_table_unref);
@@ -119,6 +120,12 @@ struct ws_address ws_space_find(const ws_space *space, uint64_t address)
 	if (!region)
 		return (struct ws_address){ NULL, address };
 	return (struct ws_address){ region->module, address - region->bias };
+}
+
+bool ws_space_had_mapped(const ws_space *space, uint64_t address, int64_t utc)
+{
+	const struct ws_region *region = ws_ranges_find(space->regions, address);
+	return region && region->mapped_by <= utc;
 }
 
 size_t ws_space_read_live(ws_space *space, uint64_t address, void *buffer, size_t size)

@@ -7,6 +7,7 @@ struct ws_region {
 	struct ws_range range;
 	uint64_t bias; // An address less this is its offset in the module.
 	ws_module *module;
+	int64_t mapped_by; // As in its mapping.
 };
 
 struct ws_space {

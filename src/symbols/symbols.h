@@ -60,6 +60,9 @@ struct ws_address {
 /** What is mapped at @address now. For a return address, ask for the byte before it. */
 struct ws_address ws_space_find(const ws_space *space, uint64_t address);
 
+/** Whether what is mapped at @address now was there already at @utc. */
+bool ws_space_had_mapped(const ws_space *space, uint64_t address, int64_t utc);
+
 /** The nearby instruction that takes the address of @function; failing that, @function itself. */
 struct ws_address ws_space_find_use(ws_space *space, uint64_t function);
 

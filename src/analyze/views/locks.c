@@ -142,6 +142,8 @@ static void add_result(const struct ws_result *result, void *data)
 	double value = ws_result_within(result, &request->window);
 	if (!thread || !ws_view_selects(request, thread->process) || !(value > 0))
 		return;
+	if (thread->process->role == WS_ROLE_LAUNCHER && !request->options->launchers)
+		return;
 	if (g_str_equal(result->metric, WS_METRIC_LOCK_HELD_BY)) {
 		struct ws_key key = { thread->id, result->focus[1], result->focus[2] };
 		((struct share *)ws_sums_row(listing->holder_shares, key))->seconds += value;
@@ -267,13 +269,14 @@ static ws_table *build(const struct ws_view_request *request, GError **error)
 		ws_table_add_note(table,
 		                  "A wait for a condition, semaphore, barrier or join is not contention.");
 	ws_sync_note_gaps(table, request, WS_SOURCE_NAME_LOCKS, listing.unprobed,
-	                  "No thread had to wait for a lock.");
+	                  request->options->launchers ? "No thread had to wait for a lock."
+	                                              : "No thread had to wait for a lock, launchers aside.");
 	return g_steal_pointer(&table);
 }
 
 const struct ws_view ws_view_locks = {
 	.name = "locks",
 	.summary = "where threads waited for locks, and who held them",
-	.options = WS_OPTION_BY | WS_OPTION_BY_LOCK | WS_OPTION_RANK | WS_OPTION_WINDOW,
+	.options = WS_OPTION_BY | WS_OPTION_BY_LOCK | WS_OPTION_LAUNCHERS | WS_OPTION_RANK | WS_OPTION_WINDOW,
 	.build = build,
 };

@@ -158,7 +158,7 @@ static void read_wait(struct reading *reading, struct ws_stopwatch_row *row, str
 	if (key.type == WS_ROW_HOLDER) {
 		subject.holder = holder_of(reading->program, (pid_t)key.site);
 	} else {
-		subject.site = ws_sync_sites_site(reading->program->sites, &key);
+		subject.site = ws_sync_sites_site(reading->program->sites, &key, reading->thread->read_until);
 		reading->waited[key.kind] += amounts[WS_SYNC_TIME];
 	}
 	if (subject.site || subject.holder)
@@ -194,7 +194,7 @@ static void read_region(struct reading *reading, uint16_t index, const struct ws
 	struct ws_row_key key = key_of(row);
 	struct ws_sync_subject subject = {
 		.thread = reading->thread->id,
-		.site = ws_sync_sites_site(reading->program->sites, &key),
+		.site = ws_sync_sites_site(reading->program->sites, &key, reading->thread->read_until),
 	};
 	add_to_totals(reading, &subject, amounts);
 }

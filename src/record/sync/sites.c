@@ -47,9 +47,9 @@ void ws_sync_sites_free(ws_sync_sites *sites)
 	g_free(sites);
 }
 
-static struct ws_sync_site *find_site(ws_sync_sites *sites, uint64_t site, uint16_t epoch)
+static struct ws_sync_site *find_site(ws_sync_sites *sites, uint64_t site, uint16_t epoch, int64_t since)
 {
-	const struct ws_sync_site key = { .site = site, .epoch = epoch };
+	const struct ws_sync_site key = { .site = site, .epoch = epoch, .since = since };
 	struct ws_sync_site *found = g_hash_table_lookup(sites->sites, &key);
 	if (!found) {
 		found = g_memdup2(&key, sizeof(key));
@@ -59,11 +59,12 @@ static struct ws_sync_site *find_site(ws_sync_sites *sites, uint64_t site, uint1
 	return found;
 }
 
-const struct ws_sync_site *ws_sync_sites_site(ws_sync_sites *sites, const struct ws_row_key *key)
+const struct ws_sync_site *ws_sync_sites_site(ws_sync_sites *sites, const struct ws_row_key *key,
+                                              int64_t since)
 {
 	bool is_unknown_region = key->type == WS_ROW_REGION && !key->site;
 	return find_site(sites, is_unknown_region ? ws_site_of(0, WS_SITE_REGION_BODY) : key->site,
-	                 key->epoch);
+	                 key->epoch, since);
 }
 
 static bool has_room_for(const ws_sync_sites *sites, uint64_t address)
@@ -151,7 +152,7 @@ void ws_sync_sites_take(ws_sync_sites *sites, ws_space *space, uint64_t site, ui
 {
 	// Otherwise it may yet be named by its address, once more is known to be mapped.
 	if (ws_space_find(space, ws_site_address(site)).module)
-		name_site(sites, find_site(sites, site, (uint16_t)epoch), space, stack);
+		name_site(sites, find_site(sites, site, (uint16_t)epoch, 0), space, stack);
 }
 
 bool ws_sync_sites_have_unmapped(const ws_sync_sites *sites, const ws_space *space)
@@ -185,12 +186,20 @@ static char *name_of_lock(const ws_space *space, uint64_t address)
 	return length ? g_strndup(critical, length) : g_strdup(WS_LOCK_UNNAMED);
 }
 
+static bool has_code_of(const ws_sync_sites *sites, const ws_space *space, uint32_t epoch,
+                        const struct ws_sync_site *site)
+{
+	return site->epoch == (uint16_t)epoch || ws_space_had_mapped(space, ws_site_address(site->site),
+	                                                             site->since + sites->tasks->utc_offset);
+}
+
 void ws_sync_sites_settle(ws_sync_sites *sites, ws_space *space, uint32_t epoch)
 {
 	for (guint i = 0; i < sites->nameless_sites->len; i++) {
 		struct ws_sync_site *site = sites->nameless_sites->pdata[i];
 		if (!site->resource)
-			name_site(sites, site, site->epoch == (uint16_t)epoch ? space : NULL, NULL);
+			name_site(sites, site, space && has_code_of(sites, space, epoch, site) ? space : NULL,
+			          NULL);
 	}
 	g_ptr_array_set_size(sites->nameless_sites, 0);
 

@@ -8,6 +8,7 @@
 struct ws_sync_site {
 	uint64_t site; // These two are as in the spool.
 	uint64_t epoch;
+	int64_t since;  // It was not used before.
 	ws_id resource; // The function that waits, or the region.
 	ws_id line;     // Of a wait; WS_RUN if unknown.
 };
@@ -23,7 +24,8 @@ typedef struct ws_sync_sites ws_sync_sites;
 ws_sync_sites *ws_sync_sites_new(struct ws_tasks *tasks, const struct ws_process *process);
 void ws_sync_sites_free(ws_sync_sites *sites);
 
-const struct ws_sync_site *ws_sync_sites_site(ws_sync_sites *sites, const struct ws_row_key *key);
+const struct ws_sync_site *ws_sync_sites_site(ws_sync_sites *sites, const struct ws_row_key *key,
+                                              int64_t since);
 const struct ws_sync_lock *ws_sync_sites_lock(ws_sync_sites *sites, const struct ws_row_key *key);
 
 /** Name the site that the probe announced in @epoch, whose code @space has. @stack may be NULL. */
