@@ -134,8 +134,9 @@ static void read_wait(struct reading *reading, struct ws_stopwatch_row *row, str
 	int64_t raw = row->time;
 	struct ws_row_key key = key_of(row);
 	int64_t total = total_of(reading, raw);
-	bool is_young = raw < 0 && ws_io_clock_length(reading->program->clock, total - memory->time) <
-	                                   SHORTEST_UNFINISHED;
+	bool is_young =
+	        raw < 0 && raw != memory->raw_time &&
+	        ws_io_clock_length(reading->program->clock, total - memory->time) < SHORTEST_UNFINISHED;
 	if (key.kind >= WS_LOCK_KINDS || (is_young && calls == memory->calls))
 		return;
 
