@@ -67,6 +67,7 @@ target_link_options(whyslow-probe PRIVATE $<$<C_COMPILER_ID:GNU>:-flto-partition
 target_link_options(whyslow-probe PRIVATE -flto -Wl,-z,now -Wl,-z,defs
                     -Wl,--version-script=${CMAKE_SOURCE_DIR}/src/probe/versions.map)
 target_link_libraries(whyslow-probe PRIVATE -Wl,--no-as-needed -l:libdl.so.2 -l:libpthread.so.0 -l:librt.so.1)
+set_source_files_properties(src/probe/mpi/entry.c PROPERTIES COMPILE_OPTIONS -mgeneral-regs-only)
 install(TARGETS whyslow-probe DESTINATION lib/whyslow)
 
 # The probe's adapter for one family of MPI libraries, if pkg-config finds the headers of PACKAGE.

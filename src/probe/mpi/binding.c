@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "probe/mpi/call.h"
 #include "probe/mpi/lookup.h"
 
 #define FIRST_SLOTS 64
@@ -59,12 +60,14 @@ static void fill(struct ws_mpi_thread *thread, struct ws_mpi_binding *binding)
 	        binding->real && ws_mpi_library_serves(place.stub, binding->real, (const void *)place.caller);
 	if (is_served && !binding->site)
 		binding->site = ws_mpi_thread_add_site(thread, function, place.caller);
-	binding->is_recorded = is_served && binding->site;
+	binding->record = is_served && binding->site
+	                          ? ws_mpi_recorder_for(binding->signature, place.stub % WS_MPI_FORMS)
+	                          : NULL;
 	atomic_signal_fence(memory_order_seq_cst);
 	binding->generation = generation;
 }
 
-WS_SELDOM struct ws_mpi_binding *ws_mpi_bind(struct ws_mpi_place place, struct ws_mpi_binding *spare)
+WS_SELDOM struct ws_mpi_binding ws_mpi_bind(struct ws_mpi_place place)
 {
 	int saved_errno = errno;
 	struct ws_mpi_thread *thread = ws_mpi_thread_get();
@@ -78,10 +81,7 @@ WS_SELDOM struct ws_mpi_binding *ws_mpi_bind(struct ws_mpi_place place, struct w
 		atomic_signal_fence(memory_order_seq_cst);
 		thread->is_binding = false;
 	}
-	if (!binding) {
-		*spare = (struct ws_mpi_binding){ .real = find_real(place) };
-		binding = spare;
-	}
+	struct ws_mpi_binding copy = binding ? *binding : (struct ws_mpi_binding){ .real = find_real(place) };
 	errno = saved_errno;
-	return binding;
+	return copy;
 }

@@ -10,10 +10,19 @@ struct ws_mpi_place {
 	uint32_t stub;
 };
 
+/** What a stub does next: return @result, or if there is a @jump, go there as if it had not been called. */
+struct ws_mpi_outcome {
+	uintptr_t result;
+	void *jump;
+};
+
+struct ws_mpi_binding;
+typedef struct ws_mpi_outcome (*ws_mpi_recorder)(uintptr_t *words, struct ws_mpi_binding *binding);
+
 struct ws_mpi_binding {
 	_Alignas(64) struct ws_mpi_place place;
 	uint32_t generation;
-	bool is_recorded; // Then it has the next two.
+	ws_mpi_recorder record; // NULL if its calls are only passed on. Else it has the next two.
 	const struct ws_mpi_signature *signature;
 	struct ws_mpi_site_entry *site;
 	void *real; // NULL if nothing defines the name.
@@ -42,17 +51,17 @@ static inline struct ws_mpi_binding *ws_mpi_binding_slot(const struct ws_mpi_thr
 	}
 }
 
-/** Bind @place for the calling thread. It stays where it is until the next one; with no room, in @spare. */
-struct ws_mpi_binding *ws_mpi_bind(struct ws_mpi_place place, struct ws_mpi_binding *spare);
-
-static inline struct ws_mpi_binding *ws_mpi_binding_of(struct ws_mpi_place place,
-                                                       struct ws_mpi_binding *spare)
+/** The calling thread's binding of @place, if it is up to date. It stays where it is until the next is made.
+ */
+static inline struct ws_mpi_binding *ws_mpi_binding_find(struct ws_mpi_place place)
 {
 	const struct ws_mpi_thread *thread = ws_mpi_own_thread;
-	if (thread && thread->binding_mask) {
-		struct ws_mpi_binding *slot = ws_mpi_binding_slot(thread, place);
-		if (slot->generation == atomic_load_explicit(&ws_mpi_generation, memory_order_acquire))
-			return slot;
-	}
-	return ws_mpi_bind(place, spare);
+	if (!thread || !thread->binding_mask)
+		return NULL;
+	struct ws_mpi_binding *slot = ws_mpi_binding_slot(thread, place);
+	return slot->generation == atomic_load_explicit(&ws_mpi_generation, memory_order_acquire) ? slot
+	                                                                                          : NULL;
 }
+
+/** Bind @place for the calling thread, and return a copy. With no room in its table, it is not recorded. */
+struct ws_mpi_binding ws_mpi_bind(struct ws_mpi_place place);

@@ -33,15 +33,15 @@ static uintptr_t pass_on(ws_mpi_function real, const uintptr_t *words, unsigned 
 	return real(REGISTERS, more[0], more[1], more[2], more[3], more[4], more[5], more[6], more[7]);
 }
 
-static WS_SELDOM void pass_on_from_fortran(struct ws_mpi_call *call)
+static void pass_on_from_fortran(struct ws_mpi_call *call)
 {
+	int spare = 0;
 	uintptr_t *error = &call->words[ws_mpi_word_of(call->signature->fortran_error)];
-	if (!*error) // It is optional with mpi_f08.
-		*error = (uintptr_t)&call->error;
-	const int *answer = (const int *)*error;
-	call->error = 0;
+	const int *answer = *error ? (const int *)*error : &spare; // It is optional with mpi_f08.
+	*error = (uintptr_t)answer;
 	call->result = pass_on(call->real, call->words, call->signature->fortran_arguments);
 	call->error = *answer;
+	*error = 0;
 }
 
 bool ws_mpi_make(struct ws_mpi_call *call)
@@ -94,11 +94,15 @@ void ws_mpi_count_message(struct ws_mpi_site_entry *site, int64_t sent, int64_t 
 	site->sizes[size_class(sent < 0 ? received : sent)]++;
 }
 
+static WS_SELDOM struct ws_mpi_site_entry *add_site(struct ws_mpi_place place)
+{
+	return ws_mpi_bind(place).site;
+}
+
 struct ws_mpi_site_entry *ws_mpi_site_of(const struct ws_mpi_call *call, struct ws_mpi_place place)
 {
 	struct ws_mpi_site_entry *site = ws_mpi_binding_slot(call->thread, place)->site;
-	struct ws_mpi_binding spare;
-	return site ? site : ws_mpi_bind(place, &spare)->site;
+	return site ? site : add_site(place);
 }
 
 static void mark(const struct ws_mpi_call *call, enum ws_mpi_milestone milestone)
@@ -170,32 +174,29 @@ static WS_SELDOM bool takes_over(struct ws_mpi_thread *thread, const uintptr_t *
 
 static void begin_tracing(struct ws_mpi_call *call, struct ws_mpi_binding *binding)
 {
-	call->thread->entry->path = WS_MPI_NO_PATH;
+	struct ws_mpi_thread *thread = call->thread;
+	thread->entry->path = WS_MPI_NO_PATH;
 	if (atomic_load_explicit(&ws_mpi.figures->cut, memory_order_relaxed))
 		return;
-	if (call->thread->traced_calls++ >= ws_mpi.settings.most_calls) {
+	if (thread->traced_calls++ >= ws_mpi.settings.most_calls) {
 		ws_mpi_cut_trace(WS_MPI_CUT_BUDGET);
 		return;
 	}
-	call->path = ws_mpi_path_of(call->thread, binding, call->thread->holder);
-	call->thread->entry->path = call->path;
+	call->path = ws_mpi_path_of(thread, binding, thread->holder);
+	thread->entry->path = call->path;
 	call->is_traced = call->path != WS_MPI_NO_PATH;
 	if (!call->is_traced)
 		ws_mpi_cut_trace(WS_MPI_CUT_NO_ROOM);
 }
 
-WS_HOT struct ws_mpi_outcome ws_mpi_enter(uintptr_t *words, uint32_t stub)
-{
-	const uintptr_t *top = &words[WS_MPI_RETURN_WORD];
-	struct ws_mpi_place place = { *top, stub };
-	struct ws_mpi_binding spare;
-	struct ws_mpi_binding *binding = ws_mpi_binding_of(place, &spare);
-	struct ws_mpi_thread *thread = ws_mpi_own_thread;
-	if (!binding->is_recorded || !*ws_mpi.is_own || (thread->holder && !takes_over(thread, top)))
-		return (struct ws_mpi_outcome){ NO_LIBRARY_ERROR, binding->real };
+typedef void (*shape_function)(struct ws_mpi_call *call);
 
-	thread->caller = place.caller;
-	thread->holder = top;
+WS_MPI_INLINE struct ws_mpi_outcome record(uintptr_t *words, struct ws_mpi_binding *binding,
+                                           shape_function shape, unsigned form, bool with_trace)
+{
+	struct ws_mpi_thread *thread = ws_mpi_own_thread;
+	thread->caller = binding->place.caller;
+	thread->holder = &words[WS_MPI_RETURN_WORD];
 	atomic_signal_fence(memory_order_seq_cst);
 	struct ws_mpi_call call = {
 		.words = words,
@@ -203,16 +204,67 @@ WS_HOT struct ws_mpi_outcome ws_mpi_enter(uintptr_t *words, uint32_t stub)
 		.thread = thread,
 		.site = binding->site,
 		.real = binding->real,
-		.place = place,
-		.form = stub % WS_MPI_FORMS,
+		.place = binding->place,
+		.form = form,
 	};
-	if (ws_mpi.settings.with_trace)
+	if (with_trace)
 		begin_tracing(&call, binding);
-	shapes[call.signature->shape](&call);
+	shape(&call);
 	if (call.is_traced)
 		ws_mpi_pen_commit(&thread->trace);
 	atomic_signal_fence(memory_order_seq_cst);
 	if (!call.is_void)
 		thread->holder = NULL;
 	return (struct ws_mpi_outcome){ call.result, NULL };
+}
+
+static WS_SELDOM struct ws_mpi_outcome record_any(uintptr_t *words, struct ws_mpi_binding *binding)
+{
+	return record(words, binding, shapes[binding->signature->shape], binding->place.stub % WS_MPI_FORMS,
+	              ws_mpi.settings.with_trace);
+}
+
+// The shapes that can be called millions of times a second are each compiled as one piece, and once more for
+// C with no trace.
+#define QUICK_SHAPE(name)                                                                                    \
+	static WS_HOT struct ws_mpi_outcome record_##name(uintptr_t *words, struct ws_mpi_binding *binding)  \
+	{                                                                                                    \
+		return record(words, binding, ws_mpi_##name, binding->place.stub % WS_MPI_FORMS,             \
+		              ws_mpi.settings.with_trace);                                                   \
+	}                                                                                                    \
+	static WS_HOT struct ws_mpi_outcome count_##name(uintptr_t *words, struct ws_mpi_binding *binding)   \
+	{                                                                                                    \
+		return record(words, binding, ws_mpi_##name, WS_MPI_C, false);                               \
+	}
+
+QUICK_SHAPE(transfer)
+QUICK_SHAPE(probe)
+QUICK_SHAPE(complete)
+QUICK_SHAPE(collective)
+
+ws_mpi_recorder ws_mpi_recorder_for(const struct ws_mpi_signature *signature, unsigned form)
+{
+	shape_function shape = shapes[signature->shape];
+	bool only_counts = form == WS_MPI_C && !ws_mpi.settings.with_trace;
+	if (shape == ws_mpi_transfer)
+		return only_counts ? count_transfer : record_transfer;
+	if (shape == ws_mpi_probe)
+		return only_counts ? count_probe : record_probe;
+	if (shape == ws_mpi_complete)
+		return only_counts ? count_complete : record_complete;
+	if (shape == ws_mpi_collective)
+		return only_counts ? count_collective : record_collective;
+	return record_any;
+}
+
+struct ws_mpi_outcome ws_mpi_enter_slowly(uintptr_t *words, uint32_t stub)
+{
+	const uintptr_t *top = &words[WS_MPI_RETURN_WORD];
+	struct ws_mpi_place place = { *top, stub };
+	struct ws_mpi_binding *known = ws_mpi_binding_find(place);
+	struct ws_mpi_binding binding = known ? *known : ws_mpi_bind(place);
+	struct ws_mpi_thread *thread = ws_mpi_own_thread;
+	if (!binding.record || !*ws_mpi.is_own || (thread->holder && !takes_over(thread, top)))
+		return (struct ws_mpi_outcome){ NO_LIBRARY_ERROR, binding.real };
+	return binding.record(words, ws_mpi_binding_slot(thread, place));
 }

@@ -2,6 +2,9 @@
 #pragma once
 #include "probe/mpi/binding.h"
 
+// A call stays in registers only if nothing that takes it is left as a function.
+#define WS_MPI_INLINE static inline __attribute__((always_inline))
+
 struct ws_mpi_call {
 	uintptr_t *words; // Its arguments, which may be replaced until it is made.
 	const struct ws_mpi_signature *signature;
@@ -21,13 +24,12 @@ struct ws_mpi_call {
 	int64_t end;
 };
 
-/** What a stub does next: return @result, or if there is a @jump, go there as if it had not been called. */
-struct ws_mpi_outcome {
-	uintptr_t result;
-	void *jump;
-};
-
+/** Record a call from a known place. Any other gives @stub and @words back, for the next function. */
 struct ws_mpi_outcome ws_mpi_enter(uintptr_t *words, uint32_t stub);
+struct ws_mpi_outcome ws_mpi_enter_slowly(uintptr_t *words, uint32_t stub);
+
+/** How calls of a function by one of its names are recorded. */
+ws_mpi_recorder ws_mpi_recorder_for(const struct ws_mpi_signature *signature, unsigned form);
 
 /** Make the call, and count it. Each shape does so once. Returns whether it succeeded. */
 bool ws_mpi_make(struct ws_mpi_call *call);
@@ -40,52 +42,52 @@ struct ws_mpi_site_entry *ws_mpi_site_of(const struct ws_mpi_call *call, struct 
 
 // The rest reads arguments. @role is an enum ws_mpi_role, plus an enum ws_mpi_side if it has sides.
 
-static inline bool ws_mpi_has(const struct ws_mpi_call *call, unsigned role)
+WS_MPI_INLINE bool ws_mpi_has(const struct ws_mpi_call *call, unsigned role)
 {
 	return call->signature->words[role] >= 0;
 }
 
-static inline bool ws_mpi_is_fortran(const struct ws_mpi_call *call)
+WS_MPI_INLINE bool ws_mpi_is_fortran(const struct ws_mpi_call *call)
 {
 	return call->form >= WS_MPI_FORTRAN;
 }
 
-static inline uintptr_t *ws_mpi_word(const struct ws_mpi_call *call, unsigned role)
+WS_MPI_INLINE uintptr_t *ws_mpi_word(const struct ws_mpi_call *call, unsigned role)
 {
 	return &call->words[call->signature->words[role]];
 }
 
 /** For an array, or for what the call writes. */
-static inline void *ws_mpi_pointer(const struct ws_mpi_call *call, unsigned role)
+WS_MPI_INLINE void *ws_mpi_pointer(const struct ws_mpi_call *call, unsigned role)
 {
 	return (void *)*ws_mpi_word(call, role);
 }
 
-static inline int ws_mpi_integer(const struct ws_mpi_call *call, unsigned role)
+WS_MPI_INLINE int ws_mpi_integer(const struct ws_mpi_call *call, unsigned role)
 {
 	uintptr_t word = *ws_mpi_word(call, role);
 	return ws_mpi_is_fortran(call) ? *(const int *)word : (int)word;
 }
 
-static inline int64_t ws_mpi_offset(const struct ws_mpi_call *call)
+WS_MPI_INLINE int64_t ws_mpi_offset(const struct ws_mpi_call *call)
 {
 	uintptr_t word = *ws_mpi_word(call, WS_ROLE_OFFSET);
 	return ws_mpi_is_fortran(call) ? *(const int64_t *)word : (int64_t)word;
 }
 
-static inline int64_t ws_mpi_count(const struct ws_mpi_call *call, enum ws_mpi_side side)
+WS_MPI_INLINE int64_t ws_mpi_count(const struct ws_mpi_call *call, enum ws_mpi_side side)
 {
 	unsigned role = WS_ROLE_COUNT + side;
 	return call->form == WS_MPI_C_LARGE ? (int64_t)*ws_mpi_word(call, role) : ws_mpi_integer(call, role);
 }
 
-static inline bool ws_mpi_is_integer(enum ws_mpi_handle_kind kind)
+WS_MPI_INLINE bool ws_mpi_is_integer(enum ws_mpi_handle_kind kind)
 {
 	return ws_mpi.abi.has_integer_handles && kind != WS_HANDLE_FILE;
 }
 
 /** Element @index of the handles that the argument points to, as C has it. */
-static inline ws_mpi_handle ws_mpi_handle_at(const struct ws_mpi_call *call, unsigned role,
+WS_MPI_INLINE ws_mpi_handle ws_mpi_handle_at(const struct ws_mpi_call *call, unsigned role,
                                              enum ws_mpi_handle_kind kind, size_t index)
 {
 	const void *handles = ws_mpi_pointer(call, role);
@@ -96,7 +98,7 @@ static inline ws_mpi_handle ws_mpi_handle_at(const struct ws_mpi_call *call, uns
 	return ((const uintptr_t *)handles)[index];
 }
 
-static inline ws_mpi_handle ws_mpi_handle_of(const struct ws_mpi_call *call, unsigned role,
+WS_MPI_INLINE ws_mpi_handle ws_mpi_handle_of(const struct ws_mpi_call *call, unsigned role,
                                              enum ws_mpi_handle_kind kind)
 {
 	if (ws_mpi_is_fortran(call))
@@ -105,7 +107,7 @@ static inline ws_mpi_handle ws_mpi_handle_of(const struct ws_mpi_call *call, uns
 	return ws_mpi_is_integer(kind) ? (uint32_t)word : word;
 }
 
-static inline bool ws_mpi_is_sentinel(const struct ws_mpi_call *call, uintptr_t address,
+WS_MPI_INLINE bool ws_mpi_is_sentinel(const struct ws_mpi_call *call, uintptr_t address,
                                       enum ws_mpi_sentinel sentinel)
 {
 	return address == ws_mpi.sentinels[ws_mpi_language_of(call->form)][sentinel];
@@ -117,7 +119,7 @@ struct ws_mpi_spare_status {
 };
 
 /** Before the call: see that it writes its status somewhere. Returns where. */
-static inline const void *ws_mpi_catch_status(struct ws_mpi_call *call, struct ws_mpi_spare_status *spare)
+WS_MPI_INLINE const void *ws_mpi_catch_status(struct ws_mpi_call *call, struct ws_mpi_spare_status *spare)
 {
 	uintptr_t *word = ws_mpi_word(call, WS_ROLE_STATUS);
 	if (ws_mpi_is_sentinel(call, *word, WS_MPI_NO_STATUS)) {
@@ -128,7 +130,7 @@ static inline const void *ws_mpi_catch_status(struct ws_mpi_call *call, struct w
 }
 
 /** The bytes in @count of @type, which isn't looked at if there are none. */
-static inline int64_t ws_mpi_bytes_in(int64_t count, ws_mpi_handle type)
+WS_MPI_INLINE int64_t ws_mpi_bytes_in(int64_t count, ws_mpi_handle type)
 {
 	int64_t size = 0;
 	if (count <= 0 || !type || type == ws_mpi.predefined[WS_MPI_NULL_TYPE] ||
@@ -138,7 +140,7 @@ static inline int64_t ws_mpi_bytes_in(int64_t count, ws_mpi_handle type)
 }
 
 /** What the count and type of @side come to. Only for a call that has succeeded, and that used them. */
-static inline int64_t ws_mpi_bytes(const struct ws_mpi_call *call, enum ws_mpi_side side)
+WS_MPI_INLINE int64_t ws_mpi_bytes(const struct ws_mpi_call *call, enum ws_mpi_side side)
 {
 	int64_t count = ws_mpi_has(call, WS_ROLE_COUNT + side) ? ws_mpi_count(call, side) : 1;
 	if (count <= 0)

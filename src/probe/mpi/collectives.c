@@ -123,7 +123,7 @@ static struct neighbours neighbours_in(const struct ws_mpi_scope *scope)
 	return neighbours;
 }
 
-static WS_SELDOM struct amounts near(const struct collective *collective)
+static struct amounts near(const struct collective *collective)
 {
 	const struct ws_mpi_call *call = collective->call;
 	struct neighbours neighbours = neighbours_in(collective->scope);
@@ -196,7 +196,18 @@ static int find_root(struct collective *collective)
 	return ws_mpi_world_rank(members->peers, root);
 }
 
-WS_HOT void ws_mpi_collective(struct ws_mpi_call *call)
+// Members may start them in any order, so the trace has no parts for them.
+static void make_persistent(const struct ws_mpi_call *call, struct amounts amounts)
+{
+	struct ws_mpi_request *request = ws_mpi_request_add(call);
+	if (!request)
+		return;
+	request->is_collective = true;
+	request->persistent_bytes[WS_MPI_OUT] = amounts.bytes[WS_MPI_OUT];
+	request->persistent_bytes[WS_MPI_IN] = amounts.bytes[WS_MPI_IN];
+}
+
+void ws_mpi_collective(struct ws_mpi_call *call)
 {
 	if (!ws_mpi_make(call) || (call->signature->shape == WS_SHAPE_BARRIER && !call->is_traced))
 		return;
@@ -209,10 +220,7 @@ WS_HOT void ws_mpi_collective(struct ws_mpi_call *call)
 	int64_t sent = amounts.bytes[WS_MPI_OUT];
 	int64_t received = amounts.bytes[WS_MPI_IN];
 	if (call->signature->is_persistent) {
-		// Members may start them in any order, so the trace has no parts for them.
-		const struct ws_mpi_request request = { .is_collective = true,
-			                                .persistent_bytes = { sent, received } };
-		ws_mpi_request_add(call, &request);
+		make_persistent(call, amounts);
 		return;
 	}
 	ws_mpi_count_message(call->site, sent, received);

@@ -197,10 +197,10 @@ static void record_transfer(const struct ws_mpi_call *call, const struct ws_mpi_
 	record(call, &operation);
 }
 
-void ws_mpi_end_transfer(const struct ws_mpi_call *call, const struct ws_mpi_transfer *transfer,
-                         int64_t start)
+WS_SELDOM void ws_mpi_end_transfer(struct ws_mpi_call call, const struct ws_mpi_transfer *transfer,
+                                   int64_t start)
 {
-	record_transfer(call, transfer, start, WS_IO_ASYNC);
+	record_transfer(&call, transfer, start, WS_IO_ASYNC);
 }
 
 // In the units of the file's view, or -1. A rank with no data may have a view that libraries can't place.
@@ -242,10 +242,14 @@ static void follow_transfer(struct ws_mpi_call *call, struct file *file,
 
 	bool goes_on = !ws_mpi_has(call, WS_ROLE_STATUS);
 	if (ws_mpi_has(call, WS_ROLE_REQUEST)) {
-		const struct ws_mpi_request request = {
-			.is_collective = is_collective, .moves_data = true, .out = part, .transfer = *transfer
-		};
-		goes_on = ws_mpi_request_add(call, &request);
+		struct ws_mpi_request *request = ws_mpi_request_add(call);
+		goes_on = request != NULL;
+		if (request) {
+			request->is_collective = is_collective;
+			request->moves_data = true;
+			request->out = part;
+			request->transfer = *transfer;
+		}
 	} else if (goes_on) {
 		file->split_start = call->start;
 		file->split = *transfer;
@@ -292,7 +296,7 @@ void ws_mpi_end_split(struct ws_mpi_call *call)
 	struct file *file = file_at(call, WS_ROLE_SCOPE);
 	if (!file || !file->split_start)
 		return;
-	ws_mpi_end_transfer(call, &file->split, file->split_start);
+	ws_mpi_end_transfer(*call, &file->split, file->split_start);
 	ws_mpi_trace_earlier_part(call, WS_MPI_RECORD_COLLECTIVE_DONE, &file->split_part, file->split_start);
 	file->split_start = 0;
 }

@@ -78,7 +78,7 @@ static void end_blocking(struct ws_mpi_call *call, struct ws_mpi_receipt receipt
 }
 
 // MPICH leaves the status of MPI_Isendrecv empty, so its receive counts as it was asked for.
-static WS_SELDOM int64_t assume_receive(struct ws_mpi_call *call, struct ws_mpi_receipt receipt)
+static int64_t assume_receive(struct ws_mpi_call *call, struct ws_mpi_receipt receipt)
 {
 	struct ws_mpi_part asked = message_asked(call, receipt, WS_MPI_IN);
 	ws_mpi_count_pair(call->thread, WS_MPI_IN, asked.rank, asked.bytes);
@@ -88,21 +88,31 @@ static WS_SELDOM int64_t assume_receive(struct ws_mpi_call *call, struct ws_mpi_
 	return asked.bytes;
 }
 
+static bool follow_send(const struct ws_mpi_call *call, const struct ws_mpi_part *message)
+{
+	struct ws_mpi_request *request = ws_mpi_request_add(call);
+	if (request) {
+		request->sends = true;
+		request->out = *message;
+	}
+	return request != NULL;
+}
+
 static void post_send(struct ws_mpi_call *call, struct ws_mpi_receipt receipt)
 {
-	struct ws_mpi_request request = { .sends = true, .out = message_asked(call, receipt, WS_MPI_OUT) };
+	struct ws_mpi_part message = message_asked(call, receipt, WS_MPI_OUT);
 	if (call->signature->is_persistent) {
-		ws_mpi_request_add(call, &request);
-		ws_mpi_trace_part(call, WS_MPI_RECORD_DETAIL, &request.out);
+		follow_send(call, &message);
+		ws_mpi_trace_part(call, WS_MPI_RECORD_DETAIL, &message);
 		return;
 	}
-	ws_mpi_count_pair(call->thread, WS_MPI_OUT, request.out.rank, request.out.bytes);
+	ws_mpi_count_pair(call->thread, WS_MPI_OUT, message.rank, message.bytes);
 	if (call->is_traced) {
-		bool goes_on = ws_mpi_request_add(call, &request);
-		ws_mpi_trace_part(call, WS_MPI_RECORD_SEND | (goes_on ? 0 : WS_MPI_AND_DONE), &request.out);
+		bool goes_on = follow_send(call, &message);
+		ws_mpi_trace_part(call, WS_MPI_RECORD_SEND | (goes_on ? 0 : WS_MPI_AND_DONE), &message);
 	}
 	int64_t received = has_peer(call, WS_MPI_IN) ? assume_receive(call, receipt) : -1;
-	ws_mpi_count_message(call->site, request.out.bytes, received);
+	ws_mpi_count_message(call->site, message.bytes, received);
 }
 
 static void post_receive(struct ws_mpi_call *call, struct ws_mpi_receipt receipt)
@@ -111,12 +121,15 @@ static void post_receive(struct ws_mpi_call *call, struct ws_mpi_receipt receipt
 		ws_mpi_count_message(call->site, -1, assume_receive(call, receipt));
 		return;
 	}
-	const struct ws_mpi_request request = { .receives = true, .receipt = receipt };
-	ws_mpi_request_add(call, &request);
+	struct ws_mpi_request *request = ws_mpi_request_add(call);
+	if (request) {
+		request->receives = true;
+		request->receipt = receipt;
+	}
 	trace_detail(call, receipt, WS_MPI_IN);
 }
 
-WS_HOT void ws_mpi_transfer(struct ws_mpi_call *call)
+void ws_mpi_transfer(struct ws_mpi_call *call)
 {
 	struct ws_mpi_spare_status spare;
 	const void *status = ws_mpi_has(call, WS_ROLE_STATUS) ? ws_mpi_catch_status(call, &spare) : NULL;
@@ -134,7 +147,7 @@ WS_HOT void ws_mpi_transfer(struct ws_mpi_call *call)
 		post_receive(call, receipt);
 }
 
-WS_HOT void ws_mpi_probe(struct ws_mpi_call *call)
+void ws_mpi_probe(struct ws_mpi_call *call)
 {
 	struct ws_mpi_spare_status spare;
 	bool matches = ws_mpi_has(call, WS_ROLE_MESSAGE);

@@ -121,14 +121,14 @@ void ws_mpi_note_bypass(void)
 	ws_mpi_note_unseen(ws_object_name(&library), " was called directly, as through dlsym() or PMPI");
 }
 
-void ws_mpi_note_no_room(void)
+WS_SELDOM void ws_mpi_note_no_room(void)
 {
 	ws_spool_header()->mpi.is_used = true;
 	ws_spool_header()->mpi.lacked_room = true;
 	ws_mpi_cut_trace(WS_MPI_CUT_NO_ROOM);
 }
 
-void ws_mpi_cut_trace(enum ws_mpi_cut reason)
+WS_SELDOM void ws_mpi_cut_trace(enum ws_mpi_cut reason)
 {
 	uint32_t expected = WS_MPI_NOT_CUT;
 	atomic_compare_exchange_strong(&ws_spool_header()->mpi.cut, &expected, reason);

@@ -1,5 +1,7 @@
 #include "probe/mpi/requests.h"
 
+#include <string.h>
+
 #include "probe/mpi/notes.h"
 #include "probe/mpi/shapes.h"
 
@@ -15,22 +17,23 @@ static struct slot *slot_of(ws_mpi_handle handle)
 	return slot && atomic_load_explicit(&slot->use, memory_order_acquire) ? slot : NULL;
 }
 
-bool ws_mpi_request_add(const struct ws_mpi_call *call, const struct ws_mpi_request *request)
+struct ws_mpi_request *ws_mpi_request_add(const struct ws_mpi_call *call)
 {
 	ws_mpi_handle handle = ws_mpi_handle_at(call, WS_ROLE_REQUEST, WS_HANDLE_REQUEST, 0);
 	if ((handle & ws_mpi.abi.done_request_mask) == ws_mpi.predefined[WS_MPI_DONE_REQUEST])
-		return false;
+		return NULL;
 	struct slot *slot = ws_mpi_handles_get(WS_HANDLE_REQUEST, handle, sizeof(*slot));
 	if (!slot)
-		return false;
-	slot->request = *request;
-	slot->request.is_persistent = call->signature->is_persistent;
-	slot->request.is_active = !call->signature->is_persistent;
-	slot->request.place = call->place;
-	slot->request.posted = call->start;
+		return NULL;
+	struct ws_mpi_request *request = &slot->request;
+	memset(request, 0, offsetof(struct ws_mpi_request, place));
+	request->is_persistent = call->signature->is_persistent;
+	request->is_active = !call->signature->is_persistent;
+	request->place = call->place;
+	request->posted = call->start;
 	slot->uses += 2;
 	atomic_store_explicit(&slot->use, slot->uses | 1, memory_order_release);
-	return true;
+	return request;
 }
 
 static int length_of(const struct ws_mpi_call *call)
@@ -169,7 +172,7 @@ static void end_request(struct ws_mpi_call *call, const struct ws_mpi_request *r
 		ws_mpi_trace_earlier_part(call, WS_MPI_RECORD_COLLECTIVE_DONE, &request->out,
 		                          request->posted);
 	if (request->moves_data)
-		ws_mpi_end_transfer(call, &request->transfer, request->posted);
+		ws_mpi_end_transfer(*call, &request->transfer, request->posted);
 }
 
 // With a NULL @status, it is only forgotten.
@@ -213,7 +216,7 @@ static void retire_completed(struct ws_mpi_call *call, const struct watch *watch
 }
 
 // What became of each is in doubt, but those that were freed must not be taken for their handles' next.
-static WS_SELDOM void forget_freed(struct ws_mpi_call *call, const struct watch *watch)
+static void forget_freed(struct ws_mpi_call *call, const struct watch *watch)
 {
 	for (int i = 0; i < watch->length; i++) {
 		if (request_at(call, i) != watch->handles[i])
@@ -222,7 +225,7 @@ static WS_SELDOM void forget_freed(struct ws_mpi_call *call, const struct watch 
 	ws_mpi_cut_trace(WS_MPI_CUT_LOST_MESSAGE);
 }
 
-WS_HOT void ws_mpi_complete(struct ws_mpi_call *call)
+void ws_mpi_complete(struct ws_mpi_call *call)
 {
 	struct ws_mpi_spare_status spare;
 	struct watch watch = { .length = length_of(call) };

@@ -35,8 +35,8 @@ struct ws_mpi_request {
 	};
 };
 
-/** Follow the request that @call has made. False if it is complete already, or there is no room. */
-bool ws_mpi_request_add(const struct ws_mpi_call *call, const struct ws_mpi_request *request);
+/** Follow the request that @call has made; the caller says what it does. NULL if it is complete already. */
+struct ws_mpi_request *ws_mpi_request_add(const struct ws_mpi_call *call);
 
 /**
  * Count the message that @status describes for its pair, and trace it as a part of @call that was @posted
@@ -46,5 +46,4 @@ int64_t ws_mpi_take_message(struct ws_mpi_call *call, struct ws_mpi_receipt rece
                             int64_t posted);
 
 /** Record @transfer, which began at @start and which @call has found done. In files.c. */
-void ws_mpi_end_transfer(const struct ws_mpi_call *call, const struct ws_mpi_transfer *transfer,
-                         int64_t start);
+void ws_mpi_end_transfer(struct ws_mpi_call call, const struct ws_mpi_transfer *transfer, int64_t start);

@@ -158,10 +158,10 @@ void ws_mpi_scope_join(struct ws_mpi_call *call, struct ws_mpi_scope *scope, int
 	if (!call->is_traced || !scope)
 		return;
 	struct ws_mpi_part part = ws_mpi_scope_next(scope, root, bytes);
-	bool goes_on = false;
-	if (ws_mpi_has(call, WS_ROLE_REQUEST)) {
-		const struct ws_mpi_request request = { .is_collective = true, .out = part };
-		goes_on = ws_mpi_request_add(call, &request);
+	struct ws_mpi_request *request = ws_mpi_has(call, WS_ROLE_REQUEST) ? ws_mpi_request_add(call) : NULL;
+	if (request) {
+		request->is_collective = true;
+		request->out = part;
 	}
-	ws_mpi_trace_part(call, WS_MPI_RECORD_COLLECTIVE | (goes_on ? 0 : WS_MPI_AND_DONE), &part);
+	ws_mpi_trace_part(call, WS_MPI_RECORD_COLLECTIVE | (request ? 0 : WS_MPI_AND_DONE), &part);
 }

@@ -38,26 +38,32 @@ bool ws_mpi_scopes_start(void);
 struct ws_mpi_scope *ws_mpi_scope_learn(ws_mpi_handle comm);
 
 /** What is known of @handle, or NULL. The library isn't asked. */
-static inline struct ws_mpi_scope *ws_mpi_scope_find(enum ws_mpi_handle_kind kind, ws_mpi_handle handle)
+WS_MPI_INLINE struct ws_mpi_scope *ws_mpi_scope_find(enum ws_mpi_handle_kind kind, ws_mpi_handle handle)
 {
 	struct ws_mpi_scope *scope = ws_mpi_handles_find(kind, handle);
 	return scope && scope->state == WS_SCOPE_KNOWN ? scope : NULL;
 }
 
 /** That of a @call which has succeeded, or NULL. */
-static inline struct ws_mpi_scope *ws_mpi_scope_of(const struct ws_mpi_call *call)
+WS_MPI_INLINE struct ws_mpi_scope *ws_mpi_scope_of(const struct ws_mpi_call *call)
 {
 	if (!ws_mpi_has(call, WS_ROLE_SCOPE))
 		return NULL;
 	enum ws_mpi_handle_kind kind = call->signature->scope_kind;
 	ws_mpi_handle handle = ws_mpi_handle_of(call, WS_ROLE_SCOPE, kind);
-	struct ws_mpi_scope *scope = ws_mpi_scope_find(kind, handle);
-	return scope || kind != WS_HANDLE_COMM ? scope : ws_mpi_scope_learn(handle);
+	if (kind != WS_HANDLE_COMM)
+		return ws_mpi_scope_find(kind, handle);
+	struct ws_mpi_scope *scope = call->thread->latest_comm;
+	if (scope && scope->handle == handle && scope->state == WS_SCOPE_KNOWN)
+		return scope;
+	scope = ws_mpi_scope_find(kind, handle);
+	call->thread->latest_comm = scope;
+	return scope ? scope : ws_mpi_scope_learn(handle);
 }
 
 /** Whom a communicator's ranks stand for in messages; or NULL. Finding out is slow, so it is left till now.
  */
-static inline const struct ws_mpi_ranks *ws_mpi_scope_peers(struct ws_mpi_scope *scope)
+WS_MPI_INLINE const struct ws_mpi_ranks *ws_mpi_scope_peers(struct ws_mpi_scope *scope)
 {
 	struct ws_mpi_members *members = &scope->members;
 	if (!members->peers)

@@ -48,11 +48,7 @@ ws_mpi_stubs_end:
 #define WORDS 136
 #define FRAME (WORDS + 6 * 8)
 
-// A program's own function may have one of these names, and take anything.
-	.macro move_arguments move
-	.irp n, 0, 1, 2, 3, 4, 5, 6, 7
-	\move movups, %xmm\n, 16*\n
-	.endr
+	.macro move_integers move
 	\move movq, %rax, 128
 	\move movq, %rdi, WORDS
 	\move movq, %rsi, WORDS+8
@@ -60,6 +56,13 @@ ws_mpi_stubs_end:
 	\move movq, %rcx, WORDS+24
 	\move movq, %r8, WORDS+32
 	\move movq, %r9, WORDS+40
+	.endm
+
+// A program's own function may have one of these names, and take anything.
+	.macro move_vectors move
+	.irp n, 0, 1, 2, 3, 4, 5, 6, 7
+	\move movups, %xmm\n, 16*\n
+	.endr
 	.endm
 
 	.macro save instruction, register, offset
@@ -76,20 +79,28 @@ ws_mpi_wrapper:
 	.cfi_startproc
 	subq $FRAME, %rsp
 	.cfi_adjust_cfa_offset FRAME
-	move_arguments save
+	move_integers save
 	leaq WORDS(%rsp), %rdi
 	movl %r11d, %esi
 	call ws_mpi_enter
 	testq %rdx, %rdx
-	jnz 1f
+	jnz .Lslowly
+.Lreturn:
 	.cfi_remember_state
 	addq $FRAME, %rsp
 	.cfi_adjust_cfa_offset -FRAME
 	ret
-1:
+.Lslowly:
 	.cfi_restore_state
+	move_vectors save
+	movq %rdx, %rdi
+	movl %eax, %esi
+	call ws_mpi_enter_slowly
+	testq %rdx, %rdx
+	jz .Lreturn
 	movq %rdx, %r11
-	move_arguments restore
+	move_integers restore
+	move_vectors restore
 	addq $FRAME, %rsp
 	.cfi_adjust_cfa_offset -FRAME
 	jmp *%r11

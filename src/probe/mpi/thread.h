@@ -21,6 +21,8 @@ struct ws_mpi_thread {
 	uint32_t binding_count;
 	bool is_binding;
 
+	struct ws_mpi_scope *latest_comm;
+
 	struct ws_mpi_thread_entry *entry; // NULL until it has a table.
 	struct ws_mpi_pen table;
 	struct ws_mpi_pen trace;
