@@ -1,4 +1,4 @@
-add_executable(bench bench.c figures.c io.c sync.c turns.c measure.c)
+add_executable(bench bench.c figures.c io.c mpi_costs.c sync.c turns.c measure.c)
 target_link_libraries(bench PRIVATE ws_model)
 target_compile_definitions(bench PRIVATE WS_BUILD_FOLDER="${CMAKE_BINARY_DIR}" WS_SOURCE_FOLDER="${CMAKE_SOURCE_DIR}")
 
@@ -15,3 +15,7 @@ target_compile_definitions(bench-scale PRIVATE WS_BUILD_FOLDER="${CMAKE_BINARY_D
 add_executable(bench-import import.c measure.c)
 target_link_libraries(bench-import PRIVATE ws_store)
 target_compile_definitions(bench-import PRIVATE WS_BUILD_FOLDER="${CMAKE_BINARY_DIR}")
+
+pkg_check_modules(BENCH_MPI REQUIRED IMPORTED_TARGET ompi-c)
+add_executable(mpi-load mpi_load.c)
+target_link_libraries(mpi-load PRIVATE PkgConfig::BENCH_MPI)

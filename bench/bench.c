@@ -9,6 +9,7 @@
 #include "figures.h"
 #include "io.h"
 #include "model/names.h"
+#include "mpi_costs.h"
 #include "sync.h"
 #include "turns.h"
 
@@ -115,6 +116,7 @@ static void bench_lammps(void)
 
 static void bench_turns(void)
 {
+	static const struct ws_bench_loop loop = { .begins = "Step ", .ends = "Loop time of " };
 	char *commands[VARIANTS];
 	GArray *loop_s[VARIANTS];
 	for (int i = 0; i < VARIANTS; i++) {
@@ -124,7 +126,7 @@ static void bench_turns(void)
 	for (int round = 0; round < rounds; round++) {
 		g_free(ws_bench_shell("rm -rf kept; mkdir kept; sync"));
 		double seconds[VARIANTS];
-		ws_bench_take_turns(commands, VARIANTS, seconds);
+		ws_bench_take_turns(&loop, commands, VARIANTS, seconds);
 		for (int i = 0; i < VARIANTS; i++)
 			ws_bench_add(loop_s[i], seconds[i]);
 	}
@@ -255,6 +257,16 @@ static void bench_events(void)
 	ws_bench_events(rounds);
 }
 
+static void bench_mpi(void)
+{
+	ws_bench_mpi_calls(rounds);
+}
+
+static void bench_gromacs(void)
+{
+	ws_bench_gromacs(rounds);
+}
+
 static void bench_threads(void)
 {
 	compare_costs("mpirun.openmpi -np 1 --bind-to none \"$LOAD\" threads 5000", "us", 50);
@@ -298,6 +310,8 @@ static const struct {
 	{ "full-node", "The load of 128 ranks, made by 2", bench_full_node },
 	{ "writes", "Small writes, each thread to a file of its own", bench_writes },
 	{ "events", "Keeping and reading I/O events", bench_events },
+	{ "mpi", "MPI calls that don't wait, on one rank", bench_mpi },
+	{ "gromacs", "GROMACS on 2 ranks, taking turns", bench_gromacs },
 	{ "locks", "Locking and unlocking a free mutex", bench_locks },
 	{ "regions", "An empty parallel region of two threads", bench_regions },
 };
@@ -307,6 +321,8 @@ static void set_environment(void)
 	g_autofree char *path = g_strconcat(WS_BUILD_FOLDER ":", g_getenv("PATH"), NULL);
 	g_setenv("PATH", path, TRUE);
 	g_setenv("INPUT", WS_SOURCE_FOLDER "/examples/in.melt", TRUE);
+	g_setenv("WATER", WS_SOURCE_FOLDER "/examples/water", TRUE);
+	g_setenv("MPI_LOAD", WS_BUILD_FOLDER "/bench/mpi-load", TRUE);
 	g_setenv("LOAD", WS_BUILD_FOLDER "/bench/load", TRUE);
 	g_setenv("OMPI_ALLOW_RUN_AS_ROOT", "1", TRUE);
 	g_setenv("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1", TRUE);
@@ -319,7 +335,8 @@ int main(int argc, char **argv)
 		{ "rounds", 0, 0, G_OPTION_ARG_INT, &rounds, "Pairs for each ratio, from 5 (default: 20)",
 		  "N" },
 		{ "only", 0, 0, G_OPTION_ARG_STRING, &only,
-		  "lammps, turns, threads, start, telemetry, hour, full-node, locks, regions, writes or events",
+		  "lammps, turns, threads, start, telemetry, hour, full-node, mpi, gromacs, "
+		  "locks, regions, writes or events",
 		  "PART" },
 		{ 0 },
 	};

@@ -17,7 +17,8 @@ static void exchange(bool is_seen)
 {
 	MPI_Request request;
 	for (int call = 0; call < CALLS_IN_BLOCK; call += 3) {
-		(is_seen ? MPI_Irecv : PMPI_Irecv)(&received, 1, MPI_DOUBLE, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &request);
+		(is_seen ? MPI_Irecv : PMPI_Irecv)(&received, 1, MPI_DOUBLE, MPI_ANY_SOURCE, 0,
+		                                   MPI_COMM_WORLD, &request);
 		(is_seen ? MPI_Send : PMPI_Send)(&sent, 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD);
 		(is_seen ? MPI_Wait : PMPI_Wait)(&request, MPI_STATUS_IGNORE);
 	}
@@ -26,7 +27,8 @@ static void exchange(bool is_seen)
 static void reduce(bool is_seen)
 {
 	for (int call = 0; call < CALLS_IN_BLOCK; call++)
-		(is_seen ? MPI_Allreduce : PMPI_Allreduce)(&sent, &received, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+		(is_seen ? MPI_Allreduce : PMPI_Allreduce)(&sent, &received, 1, MPI_DOUBLE, MPI_SUM,
+		                                           MPI_COMM_WORLD);
 }
 
 static double time_block(void (*block)(bool is_seen), bool is_seen)

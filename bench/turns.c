@@ -11,10 +11,9 @@
 #include "model/model.h"
 
 #define TURN (100 * WS_NS_PER_MS)
-#define LOOP_BEGINS "Step "
-#define LOOP_ENDS "Loop time of "
 
 struct job {
+	const struct ws_bench_loop *loop;
 	GPid pid;
 	int output;
 	GString *text;
@@ -24,7 +23,7 @@ struct job {
 
 static G_NORETURN void fail(const struct job *job)
 {
-	fprintf(stderr, "bench: LAMMPS ended too soon:\n%s", job->text->str);
+	fprintf(stderr, "bench: a job ended too soon:\n%s", job->text->str);
 	exit(1);
 }
 
@@ -37,7 +36,7 @@ static char *read_about(pid_t pid, const char *name)
 
 static void find_workers(pid_t pid, GArray *workers)
 {
-	static const char *const names[] = { "lmp", "whyslow-record", "perf", NULL };
+	static const char *const names[] = { "lmp", "gmx_mpi", "whyslow-record", "perf", NULL };
 	g_autofree char *name = read_about(pid, "comm");
 	if (g_strv_contains(names, name))
 		g_array_append_val(workers, pid);
@@ -81,7 +80,7 @@ static void start(struct job *job, char *command)
 	                              G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL,
 	                              &job->pid, NULL, &job->output, NULL, NULL))
 		fail(job);
-	await_output(job, LOOP_BEGINS, 0);
+	await_output(job, job->loop->begins, 0);
 }
 
 static void finish(struct job *job)
@@ -99,7 +98,7 @@ static double take_turn(struct job *job)
 	if (job->workers->len == 0)
 		find_workers(job->pid, job->workers);
 	signal_workers(job, SIGCONT);
-	job->is_done = await_output(job, LOOP_ENDS, begun + TURN);
+	job->is_done = await_output(job, job->loop->ends, begun + TURN);
 	if (!job->is_done)
 		signal_workers(job, SIGSTOP);
 	double seconds = ws_seconds(ws_now() - begun);
@@ -108,13 +107,15 @@ static double take_turn(struct job *job)
 	return seconds;
 }
 
-void ws_bench_take_turns(char *const *commands, size_t count, double *seconds)
+void ws_bench_take_turns(const struct ws_bench_loop *loop, char *const *commands, size_t count,
+                         double *seconds)
 {
 	g_autofree struct job *jobs = g_new0(struct job, count);
 	size_t first = g_random_int_range(0, (int)count);
 	for (size_t turn = 0, done = 0; done < count; turn++) {
 		size_t i = (first + turn) % count;
 		if (turn < count) {
+			jobs[i].loop = loop;
 			start(&jobs[i], commands[i]);
 			seconds[i] = 0;
 		}
