@@ -178,6 +178,16 @@ static void test_jump_out_of_wait(ws_test *test)
 	ws_assert_between(ws_sum(ws_test_json(test, "report locks"), "wait_s"), 0.05, 0.5 + ws_test_stolen());
 }
 
+static void test_wait_inside_mpi(ws_test *test)
+{
+	ws_test_do(test, "$RUN -q -- lock_in_mpi");
+	json_t *rows = ws_rows_where(test, ws_test_json(test, "report locks"), "lock", "taken");
+	g_assert_cmpfloat(ws_sum(rows, "waits"), ==, 1);
+	g_assert_cmpstr(ws_row_text(rows, 0, "function"), ==, "time_out");
+	rows = ws_rows_where(test, ws_test_json(test, "report mpi"), "function", "MPI_Comm_dup");
+	g_assert_cmpfloat(ws_sum(rows, "time_s"), >=, 0.29);
+}
+
 static void test_same_results(ws_test *test)
 {
 	ws_test_do(test, "lock_cases odd > bare && $RUN -q -- lock_cases odd > timed && diff bare timed && "
@@ -187,11 +197,12 @@ static void test_same_results(ws_test *test)
 
 static void test_allocators_and_sanitizers(ws_test *test)
 {
-	check_every_kind(test, "LD_PRELOAD=libjemalloc.so.2 $RUN -q -- lock_cases");
-	check_every_kind(test, "$RUN -q -- env LD_PRELOAD=\"libtcmalloc_minimal.so.4 $(whyslow run -q -- "
-	                       "printenv LD_PRELOAD)\" lock_cases");
 	check_every_kind(test,
-	                 "ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0 $RUN -q -- lock_cases_asan");
+	                 "$RUN -q -- sh -c 'LD_PRELOAD=\"$LD_PRELOAD libjemalloc.so.2\" lock_cases $0'");
+	check_every_kind(
+	        test, "$RUN -q -- sh -c 'LD_PRELOAD=\"libtcmalloc_minimal.so.4 $LD_PRELOAD\" lock_cases $0'");
+	check_every_kind(
+	        test, "$RUN -q -- env ASAN_OPTIONS=verify_asan_link_order=0:detect_leaks=0 lock_cases_asan");
 
 	// ThreadSanitizer fails a program if it misses the taking of a lock. It needs addresses that aren't
 	// random.
@@ -228,6 +239,7 @@ int main(int argc, char **argv)
 	ws_test_add("fork", WS_SAMPLERS, test_fork);
 	ws_test_add("many", WS_TIMER, test_many_locks);
 	ws_test_add("jump", WS_TIMER, test_jump_out_of_wait);
+	ws_test_add("in-mpi", WS_TIMER, test_wait_inside_mpi);
 	ws_test_add("same", WS_TIMER, test_same_results);
 	ws_test_add("others", WS_TIMER, test_allocators_and_sanitizers);
 	ws_test_add("choice", WS_TIMER, test_choice_of_source);
