@@ -94,15 +94,10 @@ void ws_mpi_count_message(struct ws_mpi_site_entry *site, int64_t sent, int64_t 
 	site->sizes[size_class(sent < 0 ? received : sent)]++;
 }
 
-static WS_SELDOM struct ws_mpi_site_entry *add_site(struct ws_mpi_place place)
+WS_SELDOM struct ws_mpi_site_entry *ws_mpi_site_of(struct ws_mpi_place place)
 {
-	return ws_mpi_bind(place).site;
-}
-
-struct ws_mpi_site_entry *ws_mpi_site_of(const struct ws_mpi_call *call, struct ws_mpi_place place)
-{
-	struct ws_mpi_site_entry *site = ws_mpi_binding_slot(call->thread, place)->site;
-	return site ? site : add_site(place);
+	const struct ws_mpi_binding *binding = ws_mpi_binding_find(place);
+	return binding ? binding->site : ws_mpi_bind(place).site;
 }
 
 static void mark(const struct ws_mpi_call *call, enum ws_mpi_milestone milestone)

@@ -38,7 +38,7 @@ bool ws_mpi_make(struct ws_mpi_call *call);
 void ws_mpi_count_message(struct ws_mpi_site_entry *site, int64_t sent, int64_t received);
 
 /** The calling thread's entry for @place, which may have been another thread's; or NULL. */
-struct ws_mpi_site_entry *ws_mpi_site_of(const struct ws_mpi_call *call, struct ws_mpi_place place);
+struct ws_mpi_site_entry *ws_mpi_site_of(struct ws_mpi_place place);
 
 // The rest reads arguments. @role is an enum ws_mpi_role, plus an enum ws_mpi_side if it has sides.
 

@@ -17,6 +17,14 @@ static struct slot *slot_of(ws_mpi_handle handle)
 	return slot && atomic_load_explicit(&slot->use, memory_order_acquire) ? slot : NULL;
 }
 
+static void note_posting(struct ws_mpi_request *request, const struct ws_mpi_call *call)
+{
+	request->place = call->place;
+	request->site = call->site;
+	request->thread = call->thread->table.thread;
+	request->posted = call->start;
+}
+
 struct ws_mpi_request *ws_mpi_request_add(const struct ws_mpi_call *call)
 {
 	ws_mpi_handle handle = ws_mpi_handle_at(call, WS_ROLE_REQUEST, WS_HANDLE_REQUEST, 0);
@@ -29,8 +37,7 @@ struct ws_mpi_request *ws_mpi_request_add(const struct ws_mpi_call *call)
 	memset(request, 0, offsetof(struct ws_mpi_request, place));
 	request->is_persistent = call->signature->is_persistent;
 	request->is_active = !call->signature->is_persistent;
-	request->place = call->place;
-	request->posted = call->start;
+	note_posting(request, call);
 	slot->uses += 2;
 	atomic_store_explicit(&slot->use, slot->uses | 1, memory_order_release);
 	return request;
@@ -50,8 +57,7 @@ static ws_mpi_handle request_at(const struct ws_mpi_call *call, int index)
 
 static void restart(struct ws_mpi_call *call, struct ws_mpi_request *request)
 {
-	request->place = call->place;
-	request->posted = call->start;
+	note_posting(request, call);
 	request->was_cancelled = false;
 	request->is_active = !request->is_collective;
 	if (request->is_collective)
@@ -164,7 +170,8 @@ static void end_request(struct ws_mpi_call *call, const struct ws_mpi_request *r
 {
 	if (request->receives) {
 		int64_t bytes = ws_mpi_take_message(call, request->receipt, status, request->posted);
-		ws_mpi_count_message(ws_mpi_site_of(call, request->place), -1, bytes);
+		bool is_own = request->thread == call->thread->table.thread;
+		ws_mpi_count_message(is_own ? request->site : ws_mpi_site_of(request->place), -1, bytes);
 	}
 	if (request->sends)
 		end_send(call, request, status);
@@ -176,14 +183,9 @@ static void end_request(struct ws_mpi_call *call, const struct ws_mpi_request *r
 }
 
 // With a NULL @status, it is only forgotten.
-static void retire(struct ws_mpi_call *call, const struct watch *watch, int index, const void *status)
+static void retire_slot(struct ws_mpi_call *call, struct slot *slot, const struct snapshot *snapshot,
+                        const void *status)
 {
-	if (index < 0 || index >= watch->length)
-		return;
-	struct slot *slot = ws_mpi_handles_find(WS_HANDLE_REQUEST, watch->handles[index]);
-	if (!slot)
-		return;
-	const struct snapshot *snapshot = watch->snapshots ? &watch->snapshots[index] : NULL;
 	uint32_t use = snapshot ? snapshot->use : atomic_load_explicit(&slot->use, memory_order_relaxed);
 	const struct ws_mpi_request *request = snapshot ? &snapshot->request : &slot->request;
 	if (!use || !request->is_active)
@@ -198,9 +200,23 @@ static void retire(struct ws_mpi_call *call, const struct watch *watch, int inde
 		atomic_store_explicit(&slot->use, 0, memory_order_relaxed);
 }
 
+static void retire(struct ws_mpi_call *call, const struct watch *watch, int index, const void *status)
+{
+	if (index < 0 || index >= watch->length)
+		return;
+	struct slot *slot = ws_mpi_handles_find(WS_HANDLE_REQUEST, watch->handles[index]);
+	if (slot)
+		retire_slot(call, slot, watch->snapshots ? &watch->snapshots[index] : NULL, status);
+}
+
+static bool has_completed(const struct ws_mpi_call *call)
+{
+	return !ws_mpi_has(call, WS_ROLE_FLAG) || *(const int *)ws_mpi_pointer(call, WS_ROLE_FLAG);
+}
+
 static void retire_completed(struct ws_mpi_call *call, const struct watch *watch)
 {
-	if (ws_mpi_has(call, WS_ROLE_FLAG) && !*(const int *)ws_mpi_pointer(call, WS_ROLE_FLAG))
+	if (!has_completed(call))
 		return;
 	size_t status_size = ws_mpi.abi.status_size;
 	if (!ws_mpi_has(call, WS_ROLE_INDICES)) {
@@ -225,8 +241,27 @@ static void forget_freed(struct ws_mpi_call *call, const struct watch *watch)
 	ws_mpi_cut_trace(WS_MPI_CUT_LOST_MESSAGE);
 }
 
+// MPI_Wait and MPI_Test, with no other thread about.
+static void complete_one(struct ws_mpi_call *call)
+{
+	struct ws_mpi_spare_status spare;
+	ws_mpi_handle handle = request_at(call, 0);
+	struct slot *slot = slot_of(handle);
+	const void *status = slot ? ws_mpi_catch_status(call, &spare) : NULL;
+	if (ws_mpi_make(call)) {
+		if (slot && has_completed(call))
+			retire_slot(call, slot, NULL, status);
+	} else if (!call->is_void) {
+		forget_freed(call, &(struct watch){ .length = 1, .handles = &handle });
+	}
+}
+
 void ws_mpi_complete(struct ws_mpi_call *call)
 {
+	if (!ws_mpi_has(call, WS_ROLE_LENGTH) && !ws_mpi.has_concurrent_calls && length_of(call)) {
+		complete_one(call);
+		return;
+	}
 	struct ws_mpi_spare_status spare;
 	struct watch watch = { .length = length_of(call) };
 	bool is_watched = watch.length > 0 && begin_watch(call, &watch, &spare);

@@ -25,7 +25,9 @@ struct ws_mpi_request {
 	bool is_active;
 	bool was_cancelled;
 
-	struct ws_mpi_place place; // These two are of the call that posted it.
+	struct ws_mpi_place place; // These four are of the call that posted it.
+	struct ws_mpi_site_entry *site;
+	uint32_t thread;
 	int64_t posted;
 	struct ws_mpi_part out;
 	union {
