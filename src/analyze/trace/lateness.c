@@ -98,12 +98,12 @@ static void judge_collective(const struct ws_collective *collective, void *data)
 	judging->incomplete += !collective->is_whole;
 	for (size_t i = 0; i < collective->exit_count; i++) {
 		const struct ws_operation *exit = &collective->exits[i];
-		const struct ws_operation *needed = needed_by(collective, exit);
-		if (needed)
-			offer(judging, exit, ws_call_of(needed), WS_LATE_AT_COLLECTIVE, true);
 		// Among members that are missing may be the one that came last.
 		const struct ws_operation *possible =
 		        collective->is_whole ? last_entry_by(collective, ws_call_of(exit)->end) : NULL;
+		const struct ws_operation *needed = needed_by(collective, exit);
+		if (needed)
+			offer(judging, exit, ws_call_of(needed), WS_LATE_AT_COLLECTIVE, true);
 		if (possible && possible != needed)
 			offer(judging, exit, ws_call_of(possible), WS_LATE_AT_COLLECTIVE, false);
 	}

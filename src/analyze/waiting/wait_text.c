@@ -144,7 +144,9 @@ static void append_groups(const GPtrArray *behaviours, GString *out)
 void ws_waits_append_text(const ws_run *run, const ws_wait_facts *facts, enum ws_tone tone, GString *out)
 {
 	double whole = facts->thread_seconds;
-	bool has_waits = whole > 0 && ws_wait_total(&facts->waits) >= LEAST_SHARE * whole;
+	// Idle threads alone are no news: the states already show them as blocked.
+	double waited = ws_wait_total(&facts->waits) - facts->waits.seconds[WS_WAIT_IDLE];
+	bool has_waits = whole > 0 && waited >= LEAST_SHARE * whole;
 	if (!has_waits && facts->ranks.count < 2 && facts->threads.count < 2) {
 		append_groups(facts->behaviours, out);
 		return;
