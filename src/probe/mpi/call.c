@@ -1,8 +1,10 @@
 #include "probe/mpi/call.h"
 
 #include <errno.h>
+#include <string.h>
 
 #include "probe/core/stack.h"
+#include "probe/mpi/common.h"
 #include "probe/mpi/notes.h"
 #include "probe/mpi/paths.h"
 #include "probe/mpi/shapes.h"
@@ -184,10 +186,15 @@ static void begin_tracing(struct ws_mpi_call *call, struct ws_mpi_binding *bindi
 		ws_mpi_cut_trace(WS_MPI_CUT_NO_ROOM);
 }
 
-typedef void (*shape_function)(struct ws_mpi_call *call);
+/** What is known of a call. The more of it is constant, the less code is left. */
+struct knowledge {
+	const struct ws_mpi_signature *signature;
+	unsigned form;
+	bool with_trace;
+};
 
 WS_MPI_INLINE struct ws_mpi_outcome record(uintptr_t *words, struct ws_mpi_binding *binding,
-                                           shape_function shape, unsigned form, bool with_trace)
+                                           void (*shape)(struct ws_mpi_call *call), struct knowledge known)
 {
 	struct ws_mpi_thread *thread = ws_mpi_own_thread;
 	thread->caller = binding->place.caller;
@@ -195,14 +202,14 @@ WS_MPI_INLINE struct ws_mpi_outcome record(uintptr_t *words, struct ws_mpi_bindi
 	atomic_signal_fence(memory_order_seq_cst);
 	struct ws_mpi_call call = {
 		.words = words,
-		.signature = binding->signature,
+		.signature = known.signature,
 		.thread = thread,
 		.site = binding->site,
 		.real = binding->real,
 		.place = binding->place,
-		.form = form,
+		.form = known.form,
 	};
-	if (with_trace)
+	if (known.with_trace)
 		begin_tracing(&call, binding);
 	shape(&call);
 	if (call.is_traced)
@@ -213,43 +220,64 @@ WS_MPI_INLINE struct ws_mpi_outcome record(uintptr_t *words, struct ws_mpi_bindi
 	return (struct ws_mpi_outcome){ call.result, NULL };
 }
 
-static WS_SELDOM struct ws_mpi_outcome record_any(uintptr_t *words, struct ws_mpi_binding *binding)
+WS_MPI_INLINE struct knowledge as_bound(const struct ws_mpi_binding *binding)
 {
-	return record(words, binding, shapes[binding->signature->shape], binding->place.stub % WS_MPI_FORMS,
-	              ws_mpi.settings.with_trace);
+	return (struct knowledge){ binding->signature, binding->place.stub % WS_MPI_FORMS,
+		                   ws_mpi.settings.with_trace };
 }
 
-// The shapes that can be called millions of times a second are each compiled as one piece, and once more for
-// C with no trace.
-#define QUICK_SHAPE(name)                                                                                    \
-	static WS_HOT struct ws_mpi_outcome record_##name(uintptr_t *words, struct ws_mpi_binding *binding)  \
+WS_MPI_INLINE struct knowledge untraced_c(const struct ws_mpi_signature *signature)
+{
+	return (struct knowledge){ signature, WS_MPI_C, false };
+}
+
+static struct ws_mpi_outcome record_any(uintptr_t *words, struct ws_mpi_binding *binding)
+{
+	return record(words, binding, shapes[binding->signature->shape], as_bound(binding));
+}
+
+// What can be called millions of times a second is compiled as one piece, for each degree of knowledge.
+#define RECORDER(name, shape, known)                                                                         \
+	static WS_HOT struct ws_mpi_outcome name(uintptr_t *words, struct ws_mpi_binding *binding)           \
 	{                                                                                                    \
-		return record(words, binding, ws_mpi_##name, binding->place.stub % WS_MPI_FORMS,             \
-		              ws_mpi.settings.with_trace);                                                   \
-	}                                                                                                    \
-	static WS_HOT struct ws_mpi_outcome count_##name(uintptr_t *words, struct ws_mpi_binding *binding)   \
-	{                                                                                                    \
-		return record(words, binding, ws_mpi_##name, WS_MPI_C, false);                               \
+		return record(words, binding, shape, known);                                                 \
 	}
 
-QUICK_SHAPE(transfer)
-QUICK_SHAPE(probe)
-QUICK_SHAPE(complete)
-QUICK_SHAPE(collective)
+RECORDER(record_transfer, ws_mpi_transfer, as_bound(binding))
+RECORDER(record_probe, ws_mpi_probe, as_bound(binding))
+RECORDER(record_complete, ws_mpi_complete, as_bound(binding))
+RECORDER(record_collective, ws_mpi_collective, as_bound(binding))
+RECORDER(count_transfer, ws_mpi_transfer, untraced_c(binding->signature))
+RECORDER(count_complete, ws_mpi_complete, untraced_c(binding->signature))
+RECORDER(count_collective, ws_mpi_collective, untraced_c(binding->signature))
+RECORDER(count_send, ws_mpi_transfer, untraced_c(&ws_mpi_like_send))
+RECORDER(count_isend, ws_mpi_transfer, untraced_c(&ws_mpi_like_isend))
+RECORDER(count_recv, ws_mpi_transfer, untraced_c(&ws_mpi_like_recv))
+RECORDER(count_irecv, ws_mpi_transfer, untraced_c(&ws_mpi_like_irecv))
+RECORDER(count_wait, ws_mpi_complete, untraced_c(&ws_mpi_like_wait))
 
 ws_mpi_recorder ws_mpi_recorder_for(const struct ws_mpi_signature *signature, unsigned form)
 {
-	shape_function shape = shapes[signature->shape];
+	static const struct {
+		const struct ws_mpi_signature *signature;
+		ws_mpi_recorder count;
+	} common[] = {
+		{ &ws_mpi_like_send, count_send }, { &ws_mpi_like_isend, count_isend },
+		{ &ws_mpi_like_recv, count_recv }, { &ws_mpi_like_irecv, count_irecv },
+		{ &ws_mpi_like_wait, count_wait },
+	};
 	bool only_counts = form == WS_MPI_C && !ws_mpi.settings.with_trace;
-	if (shape == ws_mpi_transfer)
+	for (size_t i = 0; only_counts && i < sizeof(common) / sizeof(common[0]); i++) {
+		if (memcmp(signature, common[i].signature, sizeof(*signature)) == 0)
+			return common[i].count;
+	}
+	if (signature->shape == WS_SHAPE_TRANSFER)
 		return only_counts ? count_transfer : record_transfer;
-	if (shape == ws_mpi_probe)
-		return only_counts ? count_probe : record_probe;
-	if (shape == ws_mpi_complete)
+	if (signature->shape == WS_SHAPE_COMPLETE)
 		return only_counts ? count_complete : record_complete;
-	if (shape == ws_mpi_collective)
+	if (shapes[signature->shape] == ws_mpi_collective)
 		return only_counts ? count_collective : record_collective;
-	return record_any;
+	return signature->shape == WS_SHAPE_PROBE ? record_probe : record_any;
 }
 
 struct ws_mpi_outcome ws_mpi_enter_slowly(uintptr_t *words, uint32_t stub)

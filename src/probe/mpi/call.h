@@ -2,9 +2,6 @@
 #pragma once
 #include "probe/mpi/binding.h"
 
-// A call stays in registers only if nothing that takes it is left as a function.
-#define WS_MPI_INLINE static inline __attribute__((always_inline))
-
 struct ws_mpi_call {
 	uintptr_t *words; // Its arguments, which may be replaced until it is made.
 	const struct ws_mpi_signature *signature;
@@ -44,7 +41,7 @@ struct ws_mpi_site_entry *ws_mpi_site_of(struct ws_mpi_place place);
 
 WS_MPI_INLINE bool ws_mpi_has(const struct ws_mpi_call *call, unsigned role)
 {
-	return call->signature->words[role] >= 0;
+	return call->signature->words[role] != 0;
 }
 
 WS_MPI_INLINE bool ws_mpi_is_fortran(const struct ws_mpi_call *call)
@@ -54,7 +51,7 @@ WS_MPI_INLINE bool ws_mpi_is_fortran(const struct ws_mpi_call *call)
 
 WS_MPI_INLINE uintptr_t *ws_mpi_word(const struct ws_mpi_call *call, unsigned role)
 {
-	return &call->words[call->signature->words[role]];
+	return &call->words[call->signature->words[role] - 1];
 }
 
 /** For an array, or for what the call writes. */

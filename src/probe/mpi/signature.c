@@ -103,7 +103,7 @@ static bool is_word(const char *text, size_t length, const char *word)
 
 static void apply(struct ws_mpi_signature *signature, const struct word *word)
 {
-	int8_t position = (int8_t)ws_mpi_word_of(signature->arguments);
+	uint8_t position = ws_mpi_word_of(signature->arguments) + 1;
 	int last_role = word->role + (word->traits & BOTH_SIDES ? WS_MPI_IN : 0);
 	for (int role = word->role; role <= last_role && role < NO_ROLE; role++)
 		signature->words[role] = position;
@@ -156,7 +156,6 @@ static struct ws_mpi_signature parse(const struct row *row)
 	};
 	struct ws_mpi_signature signature = { .shape = row->shape, .class = row->class };
 	signature.account = account_of(row->class);
-	memset(signature.words, -1, sizeof(signature.words));
 	add_parameters(&signature, row->parameters);
 	signature.fortran_error = signature.arguments - (row->shape == WS_SHAPE_INIT ? ARGC_AND_ARGV : 0);
 	signature.fortran_arguments += signature.fortran_error + 1;

@@ -105,7 +105,7 @@ static inline int ws_mpi_word_of(int argument)
 }
 
 struct ws_mpi_signature {
-	int8_t words[WS_ROLES]; // -1 for a role that it doesn't have.
+	uint8_t words[WS_ROLES]; // Which word has each role, plus 1; 0 if none has.
 	uint8_t shape;
 	uint8_t class;
 	uint8_t account;

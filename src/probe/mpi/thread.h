@@ -5,6 +5,9 @@
 #include "probe/mpi/library.h"
 #include "probe/mpi/pen.h"
 
+// A call stays in registers only if nothing that takes it is left as a function.
+#define WS_MPI_INLINE static inline __attribute__((always_inline))
+
 /** Private memory, which goes when the thread does. The zero value is none. */
 struct ws_mpi_memory {
 	void *start;
@@ -63,7 +66,7 @@ static inline int64_t ws_mpi_now(void)
 }
 
 /** Count a message to or from the world rank @peer, unless that is negative. */
-static inline void ws_mpi_count_pair(struct ws_mpi_thread *thread, enum ws_mpi_side side, int peer,
+WS_MPI_INLINE void ws_mpi_count_pair(struct ws_mpi_thread *thread, enum ws_mpi_side side, int peer,
                                      int64_t bytes)
 {
 	if (peer < 0)
