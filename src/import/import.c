@@ -30,6 +30,7 @@ typedef struct {
 	GPtrArray *notes;
 	ws_transfers *transfers;
 	GPtrArray *transferred; // ws_transfer
+	GPtrArray *imported;    // The ws_entry of each run that is to become the newest.
 } importing;
 
 static void clear_importing(importing *import)
@@ -39,6 +40,7 @@ static void clear_importing(importing *import)
 	g_ptr_array_unref(import->files);
 	g_ptr_array_unref(import->stored_files);
 	g_ptr_array_unref(import->notes);
+	g_ptr_array_unref(import->imported);
 	ws_transfers_free(import->transfers);
 	g_clear_pointer(&import->transferred, g_ptr_array_unref);
 	ws_run_free(import->recorded);
@@ -173,7 +175,37 @@ static gboolean conclude_run(const importing *import, const ws_catalog *catalog,
 	if (!entry || (tags && !ws_store_tag(import->store, reference, tags, error)))
 		return FALSE;
 	add_row(report, entry, outcome);
+	if (!import->recorded)
+		g_ptr_array_add(import->imported, (ws_entry *)entry);
 	return TRUE;
+}
+
+static int compare_numbers(const void *left, const void *right)
+{
+	const ws_entry *a = *(const ws_entry *const *)left;
+	const ws_entry *b = *(const ws_entry *const *)right;
+	return (a->number > b->number) - (a->number < b->number);
+}
+
+static bool are_newest(const GPtrArray *entries, const ws_catalog *catalog)
+{
+	for (guint i = 0; i < entries->len; i++) {
+		if (entries->pdata[entries->len - 1 - i] != catalog->entries->pdata[i])
+			return false;
+	}
+	return true;
+}
+
+/** The runs are in the store by now, so a failure is only worth a note. */
+static void make_newest(const importing *import, const ws_catalog *catalog, bool has_changed)
+{
+	g_ptr_array_sort(import->imported, compare_numbers);
+	if (!has_changed && are_newest(import->imported, catalog))
+		return;
+	g_autoptr(GError) error = NULL;
+	if (!ws_store_note_import(import->store, import->imported, &error))
+		g_ptr_array_add(import->notes,
+		                g_strdup_printf("\"last\" may mean another run: %s.", error->message));
 }
 
 static gboolean deliver(const importing *import, GError **error)
@@ -188,7 +220,10 @@ static gboolean deliver(const importing *import, GError **error)
 static gboolean conclude(importing *import, ws_table *report, GError **error)
 {
 	g_autoptr(ws_catalog) catalog = ws_store_catalog(import->store, error);
-	for (guint i = 0; catalog && i < import->groups->len; i++) {
+	if (!catalog)
+		return FALSE;
+	bool has_changed = false;
+	for (guint i = 0; i < import->groups->len; i++) {
 		const ws_group *group = import->groups->pdata[i];
 		const ws_parcel *parcel = import->parcels->pdata[i];
 		if (!group->is_mentioned)
@@ -197,21 +232,24 @@ static gboolean conclude(importing *import, ws_table *report, GError **error)
 			                   .files = g_hash_table_size(group->tokens),
 			                   .is_new = !group->entry,
 			                   .has_changed = parcel };
+		has_changed |= outcome.has_changed;
 		if (!conclude_run(import, catalog, &outcome, report, error))
 			return FALSE;
 	}
-	for (guint i = 0; catalog && i < import->transferred->len; i++) {
+	for (guint i = 0; i < import->transferred->len; i++) {
 		const ws_transfer *transfer = import->transferred->pdata[i];
 		struct outcome outcome = { .key = transfer->key,
 			                   .files = transfer->bundles,
 			                   .is_new = transfer->is_new,
 			                   .has_changed = transfer->parcel,
 			                   .formats = "bundle" };
+		has_changed |= outcome.has_changed;
 		if (!conclude_run(import, catalog, &outcome, report, error))
 			return FALSE;
 	}
 	ws_table_sort(report, (const char *const[]){ "id", NULL });
-	return catalog != NULL;
+	make_newest(import, catalog, has_changed);
+	return TRUE;
 }
 
 static gboolean perform(importing *import, ws_table *report, GPtrArray *warnings, GError **error)
@@ -239,6 +277,7 @@ gboolean ws_import(const struct ws_import_request *request, ws_table *report, GP
 		.groups = g_ptr_array_new_with_free_func((GDestroyNotify)ws_group_free),
 		.parcels = g_ptr_array_new_with_free_func((GDestroyNotify)ws_parcel_free),
 		.notes = g_ptr_array_new_with_free_func(g_free),
+		.imported = g_ptr_array_new(),
 		.transfers = ws_transfers_new(request->folder, warnings),
 	};
 	ws_table_add_columns(report, columns, G_N_ELEMENTS(columns));

@@ -22,7 +22,7 @@
 // A run's folder, its name, and the path in it of a file that a store keeps there.
 #define RUN_FILE                                                                                             \
 	"^(.*/(" NAME "))/(" NAME "\\" WS_BUNDLE_SUFFIX "|" WS_RUN_NUMBER "|" WS_RUN_TAGS                    \
-	"|" WS_RUN_IMPORT_LIST "|(?:" WS_RUN_CACHE "|" WS_RUN_KEPT                                           \
+	"|" WS_RUN_IMPORT_TIME "|" WS_RUN_IMPORT_LIST "|(?:" WS_RUN_CACHE "|" WS_RUN_KEPT                    \
 	")/\\w+\\.(?:summary|totals)|" WS_RUN_SOURCES "/[0-9a-f]{32}\\.zst)$"
 
 struct file {
@@ -192,6 +192,7 @@ gboolean ws_transfers_take(ws_transfers *transfers, ws_input *input, GError **er
 	const char *name = ws_input_name(input);
 	g_auto(GStrv) parts = split_name(name);
 	bool is_made_anew = parts && (g_str_equal(parts[INSIDE], WS_RUN_NUMBER) ||
+	                              g_str_equal(parts[INSIDE], WS_RUN_IMPORT_TIME) ||
 	                              g_str_has_prefix(parts[INSIDE], WS_RUN_CACHE "/"));
 	if (is_made_anew)
 		return TRUE;

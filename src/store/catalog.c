@@ -74,6 +74,8 @@ static ws_entry *current_entry(const struct update *update, const char *name, ws
 		ws_entry_describe(entry, run);
 	else
 		entry->problem = g_strdup(problem->message);
+	if (folder && folder->imported)
+		entry->moment = folder->imported;
 	return entry;
 }
 

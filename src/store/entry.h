@@ -6,7 +6,7 @@ typedef struct ws_entry {
 	char *folder;   // Its name under runs/.
 	char *contents; // Of the folder, when the rest was read from it: see ws_folder.
 	int64_t number; // 0 until a writer has given it one.
-	int64_t moment; // What "newest" goes by: its start, else when its first bundle arrived.
+	int64_t moment; // What "newest" goes by: its import, else its start, else its first bundle's arrival.
 	int64_t start;  // Both 0 if unknown.
 	int64_t end;
 	int64_t ranks; // 0 if unknown.

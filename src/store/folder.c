@@ -36,6 +36,12 @@ static gboolean read_tag_changes(const char *folder, char **changes, GError **er
 	return !g_file_test(path, G_FILE_TEST_EXISTS) || g_file_get_contents(path, changes, NULL, error);
 }
 
+static int64_t read_import_time(const char *folder)
+{
+	g_autofree char *path = g_build_filename(folder, WS_RUN_IMPORT_TIME, NULL);
+	return ws_read_number(path);
+}
+
 static void clear_file(void *data)
 {
 	struct ws_folder_file *file = data;
@@ -84,6 +90,8 @@ static gboolean list_files(ws_folder *folder, GString *listing, GError **error)
 	bool has_kept = false;
 	for (const struct dirent *file; (file = readdir(stream));) {
 		has_tags |= g_str_equal(file->d_name, WS_RUN_TAGS);
+		if (g_str_equal(file->d_name, WS_RUN_IMPORT_TIME))
+			folder->imported = read_import_time(folder->path);
 		has_kept |= g_str_equal(file->d_name, WS_RUN_KEPT);
 		if (file->d_name[0] != '.' && g_str_has_suffix(file->d_name, WS_BUNDLE_SUFFIX))
 			g_ptr_array_add(names, g_strdup(file->d_name));
@@ -119,7 +127,9 @@ ws_folder *ws_folder_list(const char *path, GError **error)
 	folder->listing = g_compute_checksum_for_string(G_CHECKSUM_MD5, listing->str, -1);
 
 	// The tags' text rather than their time: two changes can fall in one tick of the file system's clock.
-	folder->contents = g_strconcat(folder->listing, folder->tag_changes, NULL);
+	g_autofree char *imported =
+	        folder->imported ? g_strdup_printf(" %" PRId64 "\n", folder->imported) : g_strdup("");
+	folder->contents = g_strconcat(folder->listing, imported, folder->tag_changes, NULL);
 	return g_steal_pointer(&folder);
 }
 
@@ -156,6 +166,12 @@ gboolean ws_folder_set_number(const char *path, int64_t number, GError **error)
 {
 	g_autofree char *file = g_build_filename(path, WS_RUN_NUMBER, NULL);
 	return ws_write_number(file, number, error);
+}
+
+gboolean ws_folder_set_import_time(const char *path, int64_t time, GError **error)
+{
+	g_autofree char *file = g_build_filename(path, WS_RUN_IMPORT_TIME, NULL);
+	return ws_write_number(file, time, error);
 }
 
 gboolean ws_folder_change_tags(const char *path, const char *const *changes, GError **error)

@@ -17,10 +17,11 @@ typedef struct ws_folder {
 	bool kept;         // Some detail was removed, and a summary kept in its place.
 	char *tag_changes; // The text of the tags file, or NULL.
 	char *listing;     // A hash that changes whenever a bundle or the kept summary does.
-	char *contents;    // Text that changes with that, and whenever a tag does.
+	char *contents;    // Text that changes with that, with a tag, and with the time of import.
 	int64_t size;      // Of the bundles.
 	int64_t oldest;    // When a bundle was modified, in UTC; if there is none, when the summary was kept.
 	int64_t newest;    // 0 if there is no bundle.
+	int64_t imported;  // When it was last imported, in UTC; 0 if it never was.
 } ws_folder;
 
 /** See what is in the folder at @path, without opening a bundle. One that isn't there is empty. */
@@ -36,6 +37,8 @@ void ws_folder_apply_tags(const ws_folder *folder, ws_run *run);
 
 /** The number of the run at @path; 0 if it has none yet. */
 int64_t ws_folder_number(const char *path);
+
+gboolean ws_folder_set_import_time(const char *path, int64_t time, GError **error);
 
 /** These need the store's lock. A change is "KEY=VALUE", or "KEY" to remove that tag. */
 gboolean ws_folder_set_number(const char *path, int64_t number, GError **error);

@@ -10,10 +10,11 @@
 // In a run's folder, beside its bundles.
 #define WS_RUN_NUMBER "number"
 #define WS_RUN_TAGS "tags"
-#define WS_RUN_CACHE "cache"          // Summaries and totals that can be made again.
-#define WS_RUN_KEPT "kept"            // Those of the nodes whose bundles were removed.
-#define WS_RUN_IMPORT_LIST "imported" // Of the files that were imported into it.
-#define WS_RUN_SOURCES "sources"      // Their copies, which are detail.
+#define WS_RUN_IMPORT_TIME "imported-at" // In nanoseconds since 1970.
+#define WS_RUN_CACHE "cache"             // Summaries and totals that can be made again.
+#define WS_RUN_KEPT "kept"               // Those of the nodes whose bundles were removed.
+#define WS_RUN_IMPORT_LIST "imported"    // Of the files that were imported into it.
+#define WS_RUN_SOURCES "sources"         // Their copies, which are detail.
 
 // In cache and in kept, beside the files of single nodes, which are named by their stamps.
 #define WS_SUMMARY_OF_RUN "run"

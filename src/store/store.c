@@ -171,6 +171,19 @@ ws_run *ws_store_load_key(ws_store *store, const char *key, GError **error)
 	return load_folder(store, path, ws_folder_number(path), WS_SAVE_CACHE, error);
 }
 
+gboolean ws_store_note_import(const ws_store *store, const GPtrArray *entries, GError **error)
+{
+	int64_t now = g_get_real_time() * 1000;
+	for (guint i = 0; i < entries->len; i++) {
+		const ws_entry *entry = entries->pdata[i];
+		g_autofree char *path = ws_layout_run(store->path, entry->folder);
+		if (!ws_folder_set_import_time(path, now + i, error))
+			return FALSE;
+	}
+	update_index(store, NULL);
+	return TRUE;
+}
+
 // A bundle's name is its recorder's, and then its number.
 guint ws_store_count_recorders(const ws_store *store, const char *key)
 {

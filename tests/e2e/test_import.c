@@ -162,6 +162,48 @@ static void test_into_recorded_run(ws_test *test)
 	assert_refused(test, "--into mine dxt.txt", "recorded run has its own");
 }
 
+static void assert_names(ws_test *test, const char *reference, const char *job_id)
+{
+	g_autofree char *arguments = g_strconcat("report attributes ", reference, NULL);
+	json_t *rows = ws_rows_where(test, ws_test_json(test, arguments), "key", "job.id");
+	g_assert_cmpstr(json_array_size(rows) ? ws_row_text(rows, 0, "value") : NULL, ==, job_id);
+}
+
+static void test_last(ws_test *test)
+{
+	copy_fixtures(test);
+	ws_test_do(test, "sed 's/4711/4600/; s/170000000/160000000/' dxt.txt >older");
+	ws_test_do(test, "whyslow run --name app -- true && whyslow import --name app dxt.txt");
+	assert_names(test, "", "4711");
+	ws_test_do(test, "whyslow import --name app older && rm store/index.sqlite");
+	assert_names(test, "last", "4600");
+	assert_names(test, "app", "4600");
+
+	ws_test_do(test, "whyslow import dxt.txt && " STORE_STATE " >before");
+	assert_names(test, "last", "4711");
+	ws_test_do(test, "whyslow import dxt.txt && " STORE_STATE " | cmp - before");
+	ws_test_do(test, "whyslow import --into 1 ior.json");
+	assert_names(test, "last", "4711");
+	ws_test_do(test, "whyslow run -- true");
+	assert_names(test, "last", NULL);
+
+	ws_test_do(
+	        test,
+	        "mv store other && whyslow run -- true && whyslow import $(dirname other/runs/*/imported-at)");
+	g_assert_null(strstr(test->out, "Skipped"));
+	assert_names(test, "last", "4711");
+}
+
+static void test_heading_in_latin_1(ws_test *test)
+{
+	ws_test_do(
+	        test,
+	        "printf 'timestamp,component_id,MemTotal,MemFree,Gr\\366\\337e\\n1700000000,1,8,4,2\\n' >memory.csv");
+	ws_test_do(test, "whyslow import memory.csv");
+	json_t *rows = ws_rows_where(test, ws_test_json(test, "report node"), "metric", "meminfo.Gr*");
+	g_assert_cmpfloat(ws_sum(rows, "value"), ==, 2 * 1024);
+}
+
 static void test_csv_as_saved(ws_test *test)
 {
 	static const char *const changes[] = {
@@ -275,6 +317,8 @@ int main(int argc, char **argv)
 	ws_test_add("two-jobs-in-a-folder", WS_TIMER, test_two_jobs_in_a_folder);
 	ws_test_add("missing", WS_TIMER, test_what_is_not_given_is_missing);
 	ws_test_add("into-recorded", WS_TIMER, test_into_recorded_run);
+	ws_test_add("last", WS_TIMER, test_last);
+	ws_test_add("heading-in-latin-1", WS_TIMER, test_heading_in_latin_1);
 	ws_test_add("csv-as-saved", WS_TIMER, test_csv_as_saved);
 	ws_test_add("damage", WS_TIMER, test_damage);
 	ws_test_add("cut", WS_TIMER, test_cut);
