@@ -41,7 +41,7 @@ test-sanitized:
 fuzz:
 	@scripts/install-packages build fuzz
 	@$(call configure,$(BUILD)-fuzz,-DCMAKE_C_COMPILER=clang -DWS_FUZZ=ON -DWS_SANITIZE=ON)
-	@$(call compile,$(BUILD)-fuzz) --target fuzz-import
+	@$(call compile,$(BUILD)-fuzz) --target fuzz-import fuzz-bundle
 	@scripts/fuzz $(BUILD)-fuzz $(FUZZ_SECONDS) $(FUZZ_FORMATS)
 
 lint:

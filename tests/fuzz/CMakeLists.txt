@@ -1,7 +1,9 @@
-# An ordinary build of the tests only compiles the target, so that it is linted and doesn't rot.
-add_library(fuzz_import OBJECT import.c)
-target_link_libraries(fuzz_import PUBLIC ws_import ws_analyze)
-if(WS_FUZZ)
-  add_executable(fuzz-import)
-  target_link_libraries(fuzz-import PRIVATE fuzz_import -fsanitize=fuzzer)
-endif()
+# An ordinary build of the tests only compiles the targets, so that they are linted and don't rot.
+foreach(name import bundle)
+  add_library(fuzz_${name} OBJECT ${name}.c show.c)
+  target_link_libraries(fuzz_${name} PUBLIC ws_import ws_analyze)
+  if(WS_FUZZ)
+    add_executable(fuzz-${name})
+    target_link_libraries(fuzz-${name} PRIVATE fuzz_${name} -fsanitize=fuzzer)
+  endif()
+endforeach()

@@ -2,14 +2,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "analyze/summary.h"
-#include "analyze/views/view.h"
 #include "import/importer.h"
+#include "show.h"
 
 // Some formats read a rank from the file's name.
 #define FILE_NAME "profile.0.0.0"
-// A few bytes can declare a million ranks, which only makes the views slow.
-#define MOST_RESOURCES_VIEWED 2000
 // The views take far longer than the parsers.
 #define ONE_VIEWED_IN 4
 
@@ -31,17 +28,6 @@ int LLVMFuzzerInitialize(G_GNUC_UNUSED int *argc, G_GNUC_UNUSED char ***argv)
 	exit(name ? EXIT_FAILURE : EXIT_SUCCESS);
 }
 
-/** Whatever an importer accepts, the views must be able to show. */
-static void show(const ws_run *run)
-{
-	g_autoptr(GPtrArray) resources = ws_run_resources(run, NULL);
-	if (resources->len > MOST_RESOURCES_VIEWED)
-		return;
-	g_free(ws_summary_text(run, false, NULL));
-	for (const struct ws_view *const *view = ws_views; *view; view++)
-		ws_table_free(ws_view_table(*view, run, NULL, NULL));
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
 	g_autoptr(ws_input) head = ws_input_of_bytes(FILE_NAME, bytes, MIN(size, WS_HEAD_SIZE));
@@ -51,6 +37,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	g_autoptr(GPtrArray) runs = ws_import_bytes(importer, FILE_NAME, bytes, size, &error);
 	g_assert(!runs != !error);
 	if (runs && runs->len > 0 && size % ONE_VIEWED_IN == 0)
-		show(runs->pdata[0]);
+		show_run(runs->pdata[0]);
 	return 0;
 }
