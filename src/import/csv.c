@@ -4,9 +4,24 @@
 #include <string.h>
 
 #include "import/words.h"
+#include "model/error.h"
 
 #define MOST_TITLE_LINES 30
 #define LONGEST_NUMBER 64
+#define GROUP_SIZE 3 // Of the digits between thousands separators.
+
+/** How a file whose separator is no comma uses the point, or the comma, in its numbers. */
+struct mark {
+	bool is_decimal; // Somewhere it can be nothing else.
+	char *doubtful;  // The first number that was read in which it may set off thousands,
+	int64_t line;    // and where.
+};
+
+enum {
+	POINT,
+	COMMA,
+	MARKS
+};
 
 struct ws_csv {
 	ws_input *input;
@@ -17,6 +32,7 @@ struct ws_csv {
 	GStringChunk *unquoted; // The fields of a row that went through libcsv.
 	bool row_has_ended;
 	GPtrArray *first_row;
+	struct mark *marks; // Changed even by reading a number.
 };
 
 void ws_csv_free(ws_csv *csv)
@@ -24,6 +40,9 @@ void ws_csv_free(ws_csv *csv)
 	if (!csv)
 		return;
 	g_free(csv->fields);
+	g_free(csv->marks[POINT].doubtful);
+	g_free(csv->marks[COMMA].doubtful);
+	g_free(csv->marks);
 	g_string_chunk_free(csv->unquoted);
 	g_ptr_array_unref(csv->first_row);
 	g_free(csv);
@@ -144,6 +163,7 @@ ws_csv *ws_csv_open(ws_input *input, bool (*is_first)(const ws_csv *csv))
 {
 	g_autoptr(ws_csv) csv = g_new0(ws_csv, 1);
 	csv->input = input;
+	csv->marks = g_new0(struct mark, MARKS);
 	csv->unquoted = g_string_chunk_new(4096);
 	csv->first_row = g_ptr_array_new_with_free_func(g_free);
 	for (int i = 0; i < MOST_TITLE_LINES; i++) {
@@ -178,6 +198,58 @@ static bool repeats_first_row(const ws_csv *csv)
 	return true;
 }
 
+/** The one mark of a @field that has only digits beside it; else NULL. */
+static struct mark *mark_of(const ws_csv *csv, const char *field, bool *may_group)
+{
+	const char *digits = field + (*field == '-');
+	size_t before = strspn(digits, G_CSET_DIGITS);
+	if (before == 0 || (digits[before] != '.' && digits[before] != ','))
+		return NULL;
+	const char *rest = digits + before + 1;
+	size_t after = strspn(rest, G_CSET_DIGITS);
+	if (after == 0 || rest[after])
+		return NULL;
+	*may_group = before <= GROUP_SIZE && after == GROUP_SIZE && *digits != '0';
+	return &csv->marks[digits[before] == ',' ? COMMA : POINT];
+}
+
+static void note_decimal_marks(const ws_csv *csv)
+{
+	for (int i = 0; csv->separator != ',' && i < csv->size; i++) {
+		bool may_group = false;
+		struct mark *mark = mark_of(csv, csv->fields[i], &may_group);
+		if (mark && !may_group)
+			mark->is_decimal = true;
+	}
+}
+
+static void note_doubt(const ws_csv *csv, const char *field)
+{
+	bool may_group = false;
+	struct mark *mark = mark_of(csv, field, &may_group);
+	if (may_group && !mark->doubtful) {
+		mark->doubtful = g_strdup(field);
+		mark->line = ws_input_line_number(csv->input);
+	}
+}
+
+/** Beside "0,5", "8.000" is no eight. Only the whole file can tell. */
+static void check_marks(const ws_csv *csv, GError **error)
+{
+	for (int i = 0; i < MARKS; i++) {
+		const struct mark *mark = &csv->marks[i];
+		const struct mark *other = &csv->marks[i == POINT ? COMMA : POINT];
+		if (!mark->doubtful || mark->is_decimal || !(other->is_decimal || other->doubtful))
+			continue;
+		ws_fail(error, WS_ERROR_FORMAT,
+		        "%s:%" G_GINT64_FORMAT ": \"%s\" seems to have a thousands separator, since other "
+		        "numbers have a decimal %s; save the file without them",
+		        ws_input_name(csv->input), mark->line, mark->doubtful,
+		        i == POINT ? "comma" : "point");
+		return;
+	}
+}
+
 bool ws_csv_next(ws_csv *csv, GError **error)
 {
 	for (char *line; (line = ws_input_line(csv->input));) {
@@ -186,9 +258,12 @@ bool ws_csv_next(ws_csv *csv, GError **error)
 			return ws_input_fail(csv->input, error,
 			                     "a quote on line %" G_GINT64_FORMAT " is never closed",
 			                     first_line);
-		if (!is_blank(csv) && !repeats_first_row(csv))
-			return true;
+		if (is_blank(csv) || repeats_first_row(csv))
+			continue;
+		note_decimal_marks(csv);
+		return true;
 	}
+	check_marks(csv, error);
 	return false;
 }
 
@@ -235,8 +310,10 @@ int ws_csv_find(const ws_csv *csv, const char *name)
 static inline const char *number_text(const ws_csv *csv, int column, char buffer[LONGEST_NUMBER])
 {
 	const char *field = ws_csv_field(csv, column);
-	if (csv->separator == ',' || !strchr(field, ',') ||
-	    g_strlcpy(buffer, field, LONGEST_NUMBER) >= LONGEST_NUMBER)
+	if (csv->separator == ',')
+		return field;
+	note_doubt(csv, field);
+	if (!strchr(field, ',') || g_strlcpy(buffer, field, LONGEST_NUMBER) >= LONGEST_NUMBER)
 		return field;
 	return g_strdelimit(buffer, ",", '.');
 }

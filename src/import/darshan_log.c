@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/wait.h>
 
@@ -12,7 +11,12 @@
 
 #define MAGIC 6567223
 #define MAGIC_AT 8 // After the version.
-#define LONGEST_COMPLAINT 300
+#define LONGEST_COMPLAINTS 4096
+#define LONGEST_QUOTE 300
+
+// As Darshan's parsers print them. The second is for a read past the end of the log.
+#define ERROR_PREFIX "Error: "
+#define CUT_COMPLAINT ERROR_PREFIX "unable to read compressed data from file"
 
 static const char *const parsers[] = { "darshan-parser", "darshan-dxt-parser" };
 
@@ -49,14 +53,53 @@ static gboolean save(ws_input *log, const char *path, GError **error)
 	return ws_input_pass_on_ending(log, &ending, error) && ws_draft_publish(&draft, error);
 }
 
-static gboolean report_failure(const char *name, const char *parser, int complaints, GError **error)
+/** A parser's output, which ends as the log did: whole, cut short or damaged. */
+struct parser_stream {
+	ws_stream stream;
+	const char *parser;
+	ws_stream *output;
+	GPid pid; // 0 once it has ended.
+	int complaints;
+};
+
+static int await_parser(struct parser_stream *text)
 {
-	char text[LONGEST_COMPLAINT] = { 0 };
-	ws_read_at(complaints, text, sizeof(text) - 1, 0);
-	g_autofree char *printable = ws_format_printable(g_strstrip(g_strdelimit(text, "\n", ' ')));
-	g_clear_error(error);
-	return ws_fail(error, WS_ERROR_FORMAT, "%s: %s failed%s%s", name, parser, *text ? ": " : "",
+	int status = 0;
+	if (text->pid)
+		TEMP_FAILURE_RETRY(waitpid(text->pid, &status, 0));
+	text->pid = 0;
+	return status;
+}
+
+/** darshan-parser passes over a module that it can't read, and still exits with 0. */
+static gboolean judge_ending(struct parser_stream *text, GError **error)
+{
+	int status = await_parser(text);
+	char complaint[LONGEST_COMPLAINTS] = { 0 };
+	ws_read_at(text->complaints, complaint, sizeof(complaint) - 1, 0);
+	const char *first_error = strstr(complaint, ERROR_PREFIX);
+	if (first_error && g_str_has_prefix(first_error, CUT_COMPLAINT))
+		text->stream.was_cut = true;
+	if (text->stream.was_cut || (status == 0 && !first_error))
+		return TRUE;
+	g_autofree char *start = g_strndup(first_error ? first_error : complaint, LONGEST_QUOTE);
+	g_autofree char *printable = ws_format_printable(g_strstrip(g_strdelimit(start, "\n", ' ')));
+	return ws_fail(error, WS_ERROR_FORMAT, "%s failed%s%s", text->parser, *printable ? ": " : "",
 	               printable);
+}
+
+static ssize_t read_parsed(ws_stream *stream, char *buffer, size_t size, GError **error)
+{
+	struct parser_stream *text = (struct parser_stream *)stream;
+	ssize_t count = text->output->read(text->output, buffer, size, error);
+	return count == 0 && !judge_ending(text, error) ? -1 : count;
+}
+
+static void close_parsed(ws_stream *stream)
+{
+	struct parser_stream *text = (struct parser_stream *)stream;
+	ws_stream_free(text->output); // First, so that a parser that is still printing ends.
+	await_parser(text);
 }
 
 static gboolean parse(const char *name, const char *parser, const char *path,
@@ -74,14 +117,14 @@ static gboolean parse(const char *name, const char *parser, const char *path,
 	            NULL, words, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, -1, -1,
 	            complaints, NULL, NULL, 0, &pid, NULL, &output, NULL, error))
 		return FALSE;
-	ws_input *text = ws_input_new(name, ws_stream_of_fd(output));
-	gboolean is_taken = take(text, data, error);
-	ws_input_free(text);
-
-	int status = 0;
-	TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
-	bool was_not_heard_out = WIFSIGNALED(status) && WTERMSIG(status) == SIGPIPE;
-	return status == 0 || was_not_heard_out ? is_taken : report_failure(name, parser, complaints, error);
+	struct parser_stream *stream = g_new(struct parser_stream, 1);
+	*stream = (struct parser_stream){ .stream = { .read = read_parsed, .clear = close_parsed },
+		                          .parser = parser,
+		                          .output = ws_stream_of_fd(output),
+		                          .pid = pid,
+		                          .complaints = complaints };
+	g_autoptr(ws_input) text = ws_input_new(name, &stream->stream);
+	return take(text, data, error);
 }
 
 gboolean ws_each_darshan_text(ws_input *log, const char *folder,

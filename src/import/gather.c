@@ -63,6 +63,20 @@ static gboolean take_unknown(const struct place *place, ws_input *input, size_t 
 	            place->is_named ? advised : reason, error);
 }
 
+static gboolean take_archive(struct place inside, ws_input *input, const struct ws_watch *limit,
+                             GError **error)
+{
+	inside.is_named = false;
+	bool was_cut = false;
+	if (!ws_each_member(input, limit, take_input, &inside, &was_cut, error))
+		return FALSE;
+	if (was_cut)
+		g_ptr_array_add(inside.gathering->warnings,
+		                g_strdup_printf("the archive %s is cut short, so files may be missing",
+		                                ws_input_name(input)));
+	return TRUE;
+}
+
 static gboolean take_input(ws_input *input, void *data, GError **error)
 {
 	const struct place *place = data;
@@ -83,10 +97,8 @@ static gboolean take_input(ws_input *input, void *data, GError **error)
 
 	size_t size;
 	const char *head = ws_input_peek(input, &size);
-	if (ws_is_archive(head, size)) {
-		inside.is_named = false;
-		return ws_each_member(input, &limit, take_input, &inside, error);
-	}
+	if (ws_is_archive(head, size))
+		return take_archive(inside, input, &limit, error);
 	if (ws_is_darshan_log(head, size) && !ws_darshan_parsers_exist())
 		return skip(place->gathering, place->is_named, name,
 		            "a binary Darshan log needs darshan-parser and darshan-dxt-parser on PATH",

@@ -7,8 +7,9 @@ struct ws_gathering {
 	const char *folder; // For the copies.
 	const char *store;
 	const struct ws_progress *progress;
-	GPtrArray *files;        // ws_source_file, surveyed, are added here,
-	GPtrArray *notes;        // and a sentence for each file that is skipped.
+	GPtrArray *files; // ws_source_file, surveyed, are added here,
+	GPtrArray *notes; // and a sentence for each file that is skipped.
+	GPtrArray *warnings;
 	ws_transfers *transfers; // Takes whyslow's own files.
 };
 

@@ -70,7 +70,7 @@ static gboolean find_target(importing *import, GError **error)
 	return import->recorded != NULL;
 }
 
-static gboolean gather(importing *import, GError **error)
+static gboolean gather(importing *import, GPtrArray *warnings, GError **error)
 {
 	const struct ws_import_request *request = import->request;
 	struct ws_gathering gathering = { .folder = request->folder,
@@ -78,6 +78,7 @@ static gboolean gather(importing *import, GError **error)
 		                          .progress = &request->progress,
 		                          .files = import->files,
 		                          .notes = import->notes,
+		                          .warnings = warnings,
 		                          .transfers = import->transfers };
 	if (!ws_gather(&gathering, request->paths, error))
 		return FALSE;
@@ -263,8 +264,9 @@ static gboolean perform(importing *import, ws_table *report, GPtrArray *warnings
 	import->catalog = import->store ? ws_store_catalog(import->store, error) : NULL;
 	if (!import->catalog || (request->into && !find_target(import, error)))
 		return FALSE;
-	return gather(import, error) && group_files(import, error) && make_runs(import, warnings, error) &&
-	       deliver(import, error) && conclude(import, report, error);
+	return gather(import, warnings, error) && group_files(import, error) &&
+	       make_runs(import, warnings, error) && deliver(import, error) &&
+	       conclude(import, report, error);
 }
 
 gboolean ws_import(const struct ws_import_request *request, ws_table *report, GPtrArray *warnings,

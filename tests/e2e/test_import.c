@@ -244,6 +244,12 @@ static void test_damage(ws_test *test)
 		{ "sed '8s/:/;/' ior.json", "bad:8:" },
 		{ "sed '2s/4194304/many/' hacc-io.txt", "bad:2:" },
 		{ "sed '8s/ 9/ x/' getstripe.txt", "bad:8:" },
+		{ "cat counters.txt; sed s/4711/4712/ counters.txt", "a second log begins here" },
+		{ "cat dxt.txt dxt.txt", "bad:33: a second log begins here" },
+		{ "sed 's/,/;/g; s/\\./,/g; s/;8000;/;8.000;/' meminfo.csv",
+		  "bad:2: \"8.000\" seems to have a thousands" },
+		{ "printf 'run\\tjoules\\na\\t1,250\\nb\\t980.5\\n'",
+		  "bad:2: \"1,250\" seems to have a thousands" },
 		{ "gzip <dxt.txt | head -c -8; printf 12345678", "bad: its gzip data is damaged" },
 		{ "cat dxt.txt; head -c 3000000 /dev/zero | tr '\\0' x",
 		  "bad:33: the line is longer than the limit" },
@@ -280,6 +286,36 @@ static void test_cut(ws_test *test)
 	}
 }
 
+static void test_cut_archive(ws_test *test)
+{
+	copy_fixtures(test);
+	// A member's header takes 512 bytes.
+	ws_test_do(test,
+	           "tar cf whole.tar dxt.txt counters.txt && "
+	           "head -c $((512 + $(wc -c <dxt.txt) - 4)) whole.tar >cut.tar && whyslow import cut.tar");
+	ws_assert_contains(test->err, "the archive cut.tar is cut short");
+	g_assert_cmpfloat(ws_sum(file_row(test, "*.0"), "writes"), ==, 2);
+	g_assert_cmpfloat(ws_sum(file_row(test, "*.1"), "writes"), ==, 1);
+	ws_test_do(test, "gzip <whole.tar | head -c -8 >damaged.tgz && printf 12345678 >>damaged.tgz");
+	assert_refused(test, "damaged.tgz", "its gzip data is damaged");
+}
+
+static void test_two_launches_of_a_benchmark(ws_test *test)
+{
+	copy_fixtures(test);
+	ws_test_do(test, "whyslow import dxt.txt && whyslow import --into last ior.txt hacc-io.txt");
+	double seconds = result(test, "last", "benchmark.write_time");
+	ws_test_do(test, "for file in ior.txt hacc-io.txt; do sed 's/$/\\r/' $file >same-$file; done");
+	ws_test_do(test, "whyslow import --into last same-*");
+	g_assert_cmpfloat(result(test, "last", "benchmark.write_time"), ==, seconds);
+
+	ws_test_do(
+	        test,
+	        "sed '/^Command line/s/$/ -k/' ior.txt >other-ior && sed 's/ BW/1 BW/' hacc-io.txt >other-hacc");
+	ws_test_do(test, "whyslow import --into last other-*");
+	g_assert_cmpfloat_with_epsilon(result(test, "last", "benchmark.write_time"), 2 * seconds, 1e-9);
+}
+
 // Scripts stand in for Darshan's parsers.
 static void test_binary_log(ws_test *test)
 {
@@ -296,7 +332,18 @@ static void test_binary_log(ws_test *test)
 	g_assert_cmpstr(ws_test_attribute(test, "imported"), ==, "darshan-dxt darshan");
 	g_assert_cmpfloat(ws_sum(file_row(test, "*.1"), "reads"), ==, 3);
 
-	ws_test_do(test, "echo 'echo no more >&2; exit 1' >>bin/darshan-parser");
+	// The real one exits with 0 after either of these.
+	ws_test_do(test, "rm -r store && echo 'echo \"Error: $COMPLAINT\" >&2' >>bin/darshan-parser");
+	const char *import = "PATH=$PWD/bin:$PATH whyslow import log";
+	g_assert_cmpint(ws_test_shell(test, "COMPLAINT='unable to inflate darshan log data.' %s", import), ==,
+	                1);
+	ws_assert_contains(test->err, "log: darshan-parser failed: Error: unable to inflate");
+	ws_test_do(test, "COMPLAINT='unable to read compressed data from file.' %s", import);
+	ws_assert_contains(test->err, "log is cut short");
+	g_assert_cmpfloat(ws_sum(file_row(test, "*.0"), "writes"), ==, 2);
+
+	ws_test_do(test,
+	           "sed -i '$d' bin/darshan-parser && echo 'echo no more >&2; exit 1' >>bin/darshan-parser");
 	g_assert_cmpint(ws_test_shell(test, "PATH=$PWD/bin:$PATH whyslow import log"), ==, 1);
 	ws_assert_contains(test->err, "log: darshan-parser failed: no more");
 }
@@ -322,6 +369,8 @@ int main(int argc, char **argv)
 	ws_test_add("csv-as-saved", WS_TIMER, test_csv_as_saved);
 	ws_test_add("damage", WS_TIMER, test_damage);
 	ws_test_add("cut", WS_TIMER, test_cut);
+	ws_test_add("cut-archive", WS_TIMER, test_cut_archive);
+	ws_test_add("two-launches", WS_TIMER, test_two_launches_of_a_benchmark);
 	ws_test_add("binary-log", WS_TIMER, test_binary_log);
 	ws_test_add("progress", WS_TIMER, test_progress);
 	return ws_test_run_all();

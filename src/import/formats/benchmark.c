@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "import/ranks.h"
+#include "import/stated.h"
 #include "import/words.h"
 #include "model/names.h"
 
@@ -30,9 +31,55 @@ const struct ws_ior_figure ws_ior_summary_figures[] = {
 	{ 0 },
 };
 
+struct launches {
+	char *current;
+	GHashTable *by_test; // The launch that has each name of a test.
+};
+
+static void *new_launches(void)
+{
+	struct launches *launches = g_new0(struct launches, 1);
+	launches->by_test = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	return launches;
+}
+
+static void free_launches(void *data)
+{
+	struct launches *launches = data;
+	g_free(launches->current);
+	g_hash_table_unref(launches->by_test);
+	g_free(launches);
+}
+
+static struct launches *launches_of(ws_import_job *job)
+{
+	return ws_import_state(job, "launches", new_launches, free_launches);
+}
+
+void ws_benchmark_begin_launch(ws_import_job *job, const char *identity)
+{
+	struct launches *launches = launches_of(job);
+	g_free(launches->current);
+	launches->current = g_strdup(identity);
+}
+
+static char *name_test(struct launches *launches, const char *tool, const char *name)
+{
+	char *whole = g_strconcat(tool, " ", name, NULL);
+	for (int repeat = 2;; repeat++) {
+		const char *owner = g_hash_table_lookup(launches->by_test, whole);
+		if (!owner)
+			g_hash_table_insert(launches->by_test, g_strdup(whole), g_strdup(launches->current));
+		if (!owner || g_strcmp0(owner, launches->current) == 0)
+			return whole;
+		g_free(whole);
+		whole = g_strdup_printf("%s %s (%d)", tool, name, repeat);
+	}
+}
+
 struct ws_benchmark ws_benchmark_test(ws_import_job *job, const char *tool, const char *name)
 {
-	g_autofree char *whole = g_strconcat(tool, " ", name, NULL);
+	g_autofree char *whole = name_test(launches_of(job), tool, name);
 	ws_id test = ws_batch_resource(job->batch, WS_RUN, WS_BENCHMARK_TEST, whole);
 	return (struct ws_benchmark){ job, tool, test, WS_METRIC_BENCHMARK_PREFIX };
 }
@@ -97,6 +144,10 @@ void ws_ior_field(const char *key, const char *value, ws_clue *clue)
 
 void ws_ior_describe(const ws_clue *clue, ws_import_job *job)
 {
+	g_autofree char *identity =
+	        g_strdup_printf("%" PRId64 " %s", clue->local_start, clue->command ? clue->command : "");
+	ws_benchmark_begin_launch(job, identity);
+
 	// The connector knows only the program.
 	if (clue->command && job->command && !strchr(job->command, ' '))
 		g_clear_pointer(&job->command, g_free);

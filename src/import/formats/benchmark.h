@@ -12,7 +12,11 @@ struct ws_benchmark {
 	const char *prefix; // Of its metrics.
 };
 
-/** The test of @tool's that @name tells from its others in the job. */
+/** The tests that follow are of the launch that @identity tells from others. One that comes again counts
+ * once. */
+void ws_benchmark_begin_launch(ws_import_job *job, const char *identity);
+
+/** The test of @tool's that @name tells from its others in the launch. */
 struct ws_benchmark ws_benchmark_test(ws_import_job *job, const char *tool, const char *name);
 struct ws_benchmark ws_benchmark_iteration(const struct ws_benchmark *test, int64_t number);
 

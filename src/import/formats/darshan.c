@@ -116,10 +116,13 @@ static void take_metadata(const char *text, ws_import_job *job)
 	ws_import_flush(job);
 }
 
-void ws_darshan_comment(const ws_input *input, const char *line, ws_import_job *job)
+gboolean ws_darshan_comment(const ws_input *input, const char *line, ws_import_job *job, GError **error)
 {
 	if (ws_input_line_is_open(input))
-		return;
+		return TRUE;
+	if (g_str_has_prefix(line, FIRST_LINE))
+		return ws_input_fail(input, error,
+		                     "a second log begins here; keep each in a file of its own");
 	const char *metadata = ws_after_prefix(line, "# metadata:");
 	const char *user = ws_after_prefix(line, "# uid: ");
 	const char *module = ws_after_prefix(line, "# *WARNING*: The ");
@@ -133,6 +136,7 @@ void ws_darshan_comment(const ws_input *input, const char *line, ws_import_job *
 		               "%s: Darshan ran out of memory for its %.*s module, whose data is incomplete",
 		               ws_input_name(input), (int)MIN(strcspn(module, " "), 32), module);
 	}
+	return TRUE;
 }
 
 char *ws_darshan_listed_module(const char *line)

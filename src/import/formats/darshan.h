@@ -12,8 +12,9 @@ gboolean ws_darshan_survey(ws_input *input, GPtrArray *clues, GError **error);
 /** Read the header, and tell @job what @clue took from it. */
 void ws_darshan_begin(ws_input *input, const ws_clue *clue, ws_import_job *job);
 
-/** Take what any comment @line may say: metadata, or that a module is incomplete. */
-void ws_darshan_comment(const ws_input *input, const char *line, ws_import_job *job);
+/** Take what any comment @line may say: metadata, or that a module is incomplete. Fails at another log's
+ * header. */
+gboolean ws_darshan_comment(const ws_input *input, const char *line, ws_import_job *job, GError **error);
 
 /** The module that a line of the list of regions names, as new text; else NULL. */
 char *ws_darshan_listed_module(const char *line);

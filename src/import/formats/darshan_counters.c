@@ -295,7 +295,7 @@ static gboolean take_row(reading *log, char *line, GError **error)
 	return TRUE;
 }
 
-static void take_comment(reading *log, const char *line)
+static gboolean take_comment(reading *log, const char *line, GError **error)
 {
 	static const char *const printed[] = { "POSIX", "MPI-IO", "STDIO", "LUSTRE", NULL };
 	g_autofree char *module = ws_darshan_listed_module(line);
@@ -307,16 +307,15 @@ static void take_comment(reading *log, const char *line)
 	g_autofree char *begun = heading ? g_strndup(heading, strcspn(heading, " ")) : NULL;
 	if (begun)
 		g_hash_table_remove(log->awaited, begun);
-	ws_darshan_comment(log->input, line, log->job);
+	return ws_darshan_comment(log->input, line, log->job, error);
 }
 
 static gboolean read_rows(reading *log, GError **error)
 {
 	for (char *line; (line = ws_input_line(log->input));) {
-		if (line[0] == '#')
-			take_comment(log, line);
-		else if (line[strspn(line, " \t")] && !g_str_has_prefix(line, "total_") &&
-		         !take_row(log, line, error))
+		if (!line[strspn(line, " \t")] || g_str_has_prefix(line, "total_"))
+			continue;
+		if (!(line[0] == '#' ? take_comment(log, line, error) : take_row(log, line, error)))
 			return FALSE;
 	}
 	return TRUE;

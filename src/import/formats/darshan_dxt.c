@@ -153,8 +153,7 @@ static gboolean take_comment(reading *dxt, char *line, GError **error)
 	}
 	g_autofree char *module = ws_darshan_listed_module(line);
 	dxt->expects_blocks |= module && g_str_has_prefix(module, "DXT_");
-	ws_darshan_comment(dxt->input, line, dxt->job);
-	return TRUE;
+	return ws_darshan_comment(dxt->input, line, dxt->job, error);
 }
 
 static void take_touched(reading *dxt, char *rest)

@@ -85,21 +85,29 @@ static gboolean survey(ws_input *input, GPtrArray *clues, GError **error)
 	return TRUE;
 }
 
+/** It prints no date, so a launch is known by its @first result. */
+static struct ws_benchmark begin_test(ws_import_job *job, int64_t number, const struct result *first)
+{
+	g_autofree char *identity = g_strdup_printf("%s %a %a", first->phase, first->rate, first->seconds);
+	ws_benchmark_begin_launch(job, identity);
+	g_autofree char *name = g_strdup_printf("%d", (int)number - 1);
+	return ws_benchmark_test(job, TOOL, name);
+}
+
 static gboolean read_hacc_io(ws_input *input, const ws_clue *clue, ws_import_job *job, GError **error)
 {
 	if (!job->command)
 		ws_import_offer(&job->name, TOOL);
 	int64_t wanted = 0;
 	ws_parse_integer(clue->part, &wanted);
-	g_autofree char *name = g_strdup_printf("%d", (int)wanted - 1);
-	struct ws_benchmark test = ws_benchmark_test(job, TOOL, name);
+	struct ws_benchmark test = { 0 };
 	const char *previous_phase = NULL;
 	int64_t number = 0;
 	for (char *line; number <= wanted && (line = ws_input_line(input));) {
 		struct result result = { 0 };
 		if (number == wanted)
 			ws_benchmark_script_line(input, line, job);
-		if (number == wanted && strstr(line, "CONTENTS VERIFIED... Success"))
+		if (test.job && number == wanted && strstr(line, "CONTENTS VERIFIED... Success"))
 			ws_batch_attribute(job->batch, test.focus, "verified", "yes");
 		if (!parse_line(input, line, &result, error))
 			return FALSE;
@@ -109,6 +117,8 @@ static gboolean read_hacc_io(ws_input *input, const ws_clue *clue, ws_import_job
 		previous_phase = result.phase;
 		if (number != wanted)
 			continue;
+		if (!test.job)
+			test = begin_test(job, number, &result);
 		// It says MB, but divides by 2^20.
 		ws_benchmark_figure(&test, result.phase, "bandwidth", "bytes/s", result.rate * WS_MIB);
 		ws_benchmark_figure(&test, result.phase, "bytes", "bytes", (double)result.bytes);
