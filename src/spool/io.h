@@ -156,13 +156,13 @@ enum ws_io_remark {
 
 /** A process's own figures. */
 struct ws_spool_io {
+	// Bytes that the kernel counts and that are of no file: pipes, sockets, and the probe's own.
+	_Alignas(64) _Atomic int64_t other_bytes[2];  // By WS_IO_READ and WS_IO_WRITE.
+	struct ws_io_spilled rest[WS_IO_SPILLED_OPS]; // What found no spill either.
+
 	uint32_t chunks; // That its file has room for.
 	_Atomic uint32_t chunks_used;
 	_Atomic uint32_t has_spills; // They have memory behind them.
 	_Atomic uint32_t remarks;
 	_Atomic uint64_t sequence;
-	struct ws_io_spilled rest[WS_IO_SPILLED_OPS]; // What found no spill either.
-
-	// Bytes that the kernel counts and that are of no file: pipes, sockets, and the probe's own.
-	_Alignas(64) _Atomic int64_t other_bytes[2]; // By WS_IO_READ and WS_IO_WRITE.
 };

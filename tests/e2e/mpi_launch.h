@@ -12,9 +12,11 @@ static const struct ws_test_mpi ws_test_mpis[] = {
 	{ "mpich", "mpiexec.mpich -hosts 127.0.0.1 -np" },
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares its argument.
 #define ws_for_each_mpi(mpi)                                                                                 \
 	for (const struct ws_test_mpi *mpi = ws_test_mpis;                                                   \
 	     (mpi) < ws_test_mpis + G_N_ELEMENTS(ws_test_mpis); (mpi)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /** Record the @cases of tests/programs/mpi/cases.c, with whyslow's @options. */
 static inline void ws_test_record_cases(ws_test *test, const struct ws_test_mpi *mpi, const char *options,

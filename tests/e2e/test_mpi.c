@@ -139,7 +139,7 @@ static void test_python(ws_test *test)
 
 static void test_requests(ws_test *test)
 {
-	const double completed = 16 * 1000 + 16 * 17 / 2;
+	const double completed = 16 * 1000 + 8 * 17;
 	const struct total totals[] = {
 		{ "MPI_Issend", 2 * 16, 2 * completed, 0 },
 		{ "MPI_Irecv", 2 * (16 + 2), 0, 2 * completed },

@@ -81,9 +81,11 @@ static GArray *read_steps(const ws_test *test)
 	return steps;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares its argument.
 #define for_each_step(item, steps)                                                                           \
 	for (const struct step *item = (void *)(steps)->data;                                                \
 	     (item) < (struct step *)(steps)->data + (steps)->len; (item)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static guint count_steps(const GArray *steps, const char *kind, const char *path)
 {

@@ -18,8 +18,8 @@ struct ws_mpi_node *_Atomic ws_mpi_buckets[1 << WS_MPI_BUCKET_BITS];
 static void *map(size_t size)
 {
 	static _Atomic size_t mapped;
-	void *memory =
-	        (mapped += size) <= MOST_MEMORY ? ws_sys_map(size, MAP_PRIVATE | MAP_ANONYMOUS, -1) : NULL;
+	bool is_allowed = atomic_fetch_add(&mapped, size) + size <= MOST_MEMORY;
+	void *memory = is_allowed ? ws_sys_map(size, MAP_PRIVATE | MAP_ANONYMOUS, -1) : NULL;
 	if (!memory)
 		ws_mpi_note_no_room();
 	return memory;

@@ -6,8 +6,7 @@ static const char *const cut_reasons[WS_MPI_CUTS] = {
 	[WS_MPI_CUT_BUDGET] = "a thread made more calls than --mpi-events allows",
 	[WS_MPI_CUT_NO_ROOM] = "the spool was full",
 	[WS_MPI_CUT_UNSEEN] = "some calls were not seen, so messages can't be matched",
-	[WS_MPI_CUT_COMMUNICATORS] = "a process made over " G_STRINGIFY(
-	        WS_MPI_MOST_COMMUNICATORS) " communicators, windows and files",
+	[WS_MPI_CUT_COMMUNICATORS] = "a process made too many communicators, windows and files",
 	[WS_MPI_CUT_LOST_MESSAGE] = "a message failed or was given up, so later ones can't be matched",
 };
 

@@ -39,8 +39,8 @@ static void reversed_ring(void)
 	MPI_Irecv(copy, 50, MPI_INT, MPI_ANY_SOURCE, 0, reversed, &requests[1]);
 	MPI_Waitany(2, requests, &index, MPI_STATUS_IGNORE);
 	MPI_Waitany(2, requests, &index, MPI_STATUS_IGNORE);
-	MPI_Comm_free(
-	        &reversed); // NOLINT(clang-analyzer-optin.mpi.MPI-Checker): it doesn't know MPI_Waitany.
+	// NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): it doesn't know MPI_Waitany.
+	MPI_Comm_free(&reversed);
 }
 
 static void use_file(void)
