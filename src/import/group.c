@@ -86,9 +86,13 @@ static int compare_pieces(const void *left, const void *right)
 
 static bool is_superseded(const ws_group *group, guint index)
 {
+	// The text of a binary log that was cut lacks whole modules, so it is not the start of the full text.
+	const ws_source_file *file = ws_group_piece(group, index)->file;
+	bool yields_to_any = file->was_cut && file->importer->is_one_for_each_job;
 	for (guint i = index - MIN(index, MOST_COMPARED); i < index; i++) {
-		if (ws_source_file_extends(ws_group_piece(group, i)->file,
-		                           ws_group_piece(group, index)->file))
+		const ws_source_file *fuller = ws_group_piece(group, i)->file;
+		if ((yields_to_any && fuller->importer == file->importer) ||
+		    ws_source_file_extends(fuller, file))
 			return true;
 	}
 	return false;

@@ -9,6 +9,7 @@
 #include "model/error.h"
 #include "model/names.h"
 #include "store/catalog.h"
+#include "store/files.h"
 #include "store/store.h"
 
 static const struct ws_column columns[] = {
@@ -57,9 +58,9 @@ static gboolean add_stored(importing *import, const ws_entry *entry, GError **er
 	return group != NULL;
 }
 
-static gboolean find_target(importing *import, GError **error)
+static gboolean find_target(importing *import, const char *target, GError **error)
 {
-	const ws_entry *entry = ws_store_find(import->store, import->catalog, import->request->into, error);
+	const ws_entry *entry = ws_store_find(import->store, import->catalog, target, error);
 	if (!entry || !add_stored(import, entry, error))
 		return FALSE;
 	const ws_group *group = import->groups->pdata[0];
@@ -80,8 +81,12 @@ static gboolean gather(importing *import, GPtrArray *warnings, GError **error)
 		                          .notes = import->notes,
 		                          .warnings = warnings,
 		                          .transfers = import->transfers };
-	if (!ws_gather(&gathering, request->paths, error))
-		return FALSE;
+	return ws_gather(&gathering, request->paths, error);
+}
+
+static gboolean plan_transfers(importing *import, GError **error)
+{
+	const struct ws_import_request *request = import->request;
 	import->transferred = ws_transfers_plan(import->transfers, request->store, import->catalog->entries,
 	                                        request->name, error);
 	if (import->transferred && import->transferred->len > 0 && request->into)
@@ -181,10 +186,13 @@ static gboolean conclude_run(const importing *import, const ws_catalog *catalog,
 	return TRUE;
 }
 
-static int compare_numbers(const void *left, const void *right)
+/** A job comes after the stray results or benchmark output that lay beside its files. */
+static int compare_arrivals(const void *left, const void *right)
 {
 	const ws_entry *a = *(const ws_entry *const *)left;
 	const ws_entry *b = *(const ws_entry *const *)right;
+	if (!a->start != !b->start)
+		return a->start ? 1 : -1;
 	return (a->number > b->number) - (a->number < b->number);
 }
 
@@ -200,7 +208,7 @@ static bool are_newest(const GPtrArray *entries, const ws_catalog *catalog)
 /** The runs are in the store by now, so a failure is only worth a note. */
 static void make_newest(const importing *import, const ws_catalog *catalog, bool has_changed)
 {
-	g_ptr_array_sort(import->imported, compare_numbers);
+	g_ptr_array_sort(import->imported, compare_arrivals);
 	if (!has_changed && are_newest(import->imported, catalog))
 		return;
 	g_autoptr(GError) error = NULL;
@@ -253,6 +261,67 @@ static gboolean conclude(importing *import, ws_table *report, GError **error)
 	return TRUE;
 }
 
+static gboolean prepare(importing *import, GPtrArray *warnings, GError **error)
+{
+	return plan_transfers(import, error) && group_files(import, error) &&
+	       make_runs(import, warnings, error);
+}
+
+/** Whether a run that the files may belong to has come, or changed, since they were grouped. */
+static bool is_overtaken(const importing *import, const ws_catalog *now, const char *target)
+{
+	g_autoptr(GHashTable) contents = g_hash_table_new(g_str_hash, g_str_equal);
+	for (guint i = 0; i < import->catalog->entries->len; i++) {
+		const ws_entry *entry = import->catalog->entries->pdata[i];
+		g_hash_table_insert(contents, entry->folder, entry->contents);
+	}
+	for (guint i = 0; i < now->entries->len; i++) {
+		const ws_entry *entry = now->entries->pdata[i];
+		if (g_strcmp0(g_hash_table_lookup(contents, entry->folder), entry->contents) == 0)
+			continue;
+		if (target ? g_str_equal(entry->folder, target)
+		           : ws_stored_is_related(import->request->store, entry, import->files))
+			return true;
+	}
+	return false;
+}
+
+static void forget_runs(importing *import)
+{
+	g_ptr_array_set_size(import->parcels, 0);
+	g_ptr_array_set_size(import->groups, 0);
+	g_ptr_array_set_size(import->stored_files, 0);
+	g_clear_pointer(&import->transferred, g_ptr_array_unref);
+	g_clear_pointer(&import->recorded, ws_run_free);
+	g_clear_pointer(&import->catalog, ws_catalog_free);
+}
+
+/** Imports work side by side and deliver in turn. One that another has overtaken makes its runs again. */
+static gboolean make_and_deliver(importing *import, ws_table *report, GPtrArray *warnings, GError **error)
+{
+	int first_note = (int)import->notes->len;
+	int first_warning = (int)warnings->len;
+	const ws_group *into = import->request->into ? import->groups->pdata[0] : NULL;
+	g_autofree char *target = into ? g_strdup(into->entry->folder) : NULL;
+	if (!prepare(import, warnings, error))
+		return FALSE;
+
+	g_auto(ws_fd) turn G_GNUC_UNUSED = ws_await_other_imports(import->request->store);
+	g_autoptr(ws_catalog) now = ws_store_catalog(import->store, error);
+	if (!now)
+		return FALSE;
+	if (is_overtaken(import, now, target)) {
+		forget_runs(import);
+		g_ptr_array_set_size(import->notes, first_note);
+		g_ptr_array_set_size(warnings, first_warning);
+		import->catalog = g_steal_pointer(&now);
+		g_autofree char *reference = g_strconcat("key:", target, NULL);
+		if ((target && !find_target(import, reference, error)) || !prepare(import, warnings, error))
+			return FALSE;
+	}
+	return deliver(import, error) && conclude(import, report, error);
+}
+
 static gboolean perform(importing *import, ws_table *report, GPtrArray *warnings, GError **error)
 {
 	const struct ws_import_request *request = import->request;
@@ -262,11 +331,9 @@ static gboolean perform(importing *import, ws_table *report, GPtrArray *warnings
 	}
 	import->store = ws_store_open(request->store, error);
 	import->catalog = import->store ? ws_store_catalog(import->store, error) : NULL;
-	if (!import->catalog || (request->into && !find_target(import, error)))
+	if (!import->catalog || (request->into && !find_target(import, request->into, error)))
 		return FALSE;
-	return gather(import, warnings, error) && group_files(import, error) &&
-	       make_runs(import, warnings, error) && deliver(import, error) &&
-	       conclude(import, report, error);
+	return gather(import, warnings, error) && make_and_deliver(import, report, warnings, error);
 }
 
 gboolean ws_import(const struct ws_import_request *request, ws_table *report, GPtrArray *warnings,

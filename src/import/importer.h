@@ -12,6 +12,7 @@ struct ws_importer {
 
 	// The file's name holds data, so equal files of different names both count.
 	bool name_matters;
+	bool is_one_for_each_job; // So a file that is cut short yields to any longer one.
 
 	/** @head has only about WS_HEAD_SIZE bytes. Never go by the name. */
 	bool (*recognise)(ws_input *head);

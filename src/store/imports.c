@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 
 #include "model/error.h"
 #include "store/bundle.h"
@@ -138,6 +139,18 @@ static gboolean deliver_by(const char *store, const char *hidden, const GPtrArra
 		}
 	}
 	return TRUE;
+}
+
+// Not the store's own lock, which a job's end waits for.
+int ws_await_other_imports(const char *store)
+{
+	ws_layout_create(store, NULL, NULL);
+	g_autofree char *runs = ws_layout_run(store, NULL);
+	int fd = open(runs, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (fd < 0 || TEMP_FAILURE_RETRY(flock(fd, LOCK_EX)) == 0)
+		return fd;
+	close(fd);
+	return -1;
 }
 
 gboolean ws_deliver_parcels(const char *store, const GPtrArray *parcels, GError **error)

@@ -27,5 +27,11 @@ char *ws_import_copy_path(const char *run, const char *hash);
 /** Whether the run at @run has lost its copies, with the rest of its detail. */
 bool ws_import_lacks_copies(const char *run);
 
+/**
+ * Create the store if need be, and wait until no other import is changing it. Returns a descriptor to close
+ * afterwards, or -1 where the file system has no such locks.
+ */
+int ws_await_other_imports(const char *store);
+
 /** Deliver @parcels, of which any may be NULL. None is seen until all are on the store's disk. */
 gboolean ws_deliver_parcels(const char *store, const GPtrArray *parcels, GError **error);

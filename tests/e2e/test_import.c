@@ -113,6 +113,21 @@ static void test_one_by_one(ws_test *test)
 	assert_whole_job(test);
 }
 
+// The pipe holds back one import, which has seen the store by then, until the other is done.
+static void test_side_by_side(ws_test *test)
+{
+	static const char *const first_steps[] = { "true", "whyslow import dxt.txt" };
+	copy_fixtures(test);
+	ws_test_do(test, "mkfifo pipe");
+	for (size_t i = 0; i < G_N_ELEMENTS(first_steps); i++) {
+		ws_test_do(test, "rm -rf store && %s", first_steps[i]);
+		ws_test_do(test,
+		           "{ mv job/counters.txt . && whyslow import job >&2; cat counters.txt; } >pipe & "
+		           "whyslow import pipe && wait && cp counters.txt job");
+		assert_whole_job(test);
+	}
+}
+
 static void test_two_jobs_in_a_folder(ws_test *test)
 {
 	copy_fixtures(test);
@@ -183,6 +198,8 @@ static void test_last(ws_test *test)
 	assert_names(test, "last", "4711");
 	ws_test_do(test, "whyslow import dxt.txt && " STORE_STATE " | cmp - before");
 	ws_test_do(test, "whyslow import --into 1 ior.json");
+	assert_names(test, "last", "4711");
+	ws_test_do(test, "printf 'metric,value\\nscore,1\\n' >stray.csv && whyslow import stray.csv dxt.txt");
 	assert_names(test, "last", "4711");
 	ws_test_do(test, "whyslow run -- true");
 	assert_names(test, "last", NULL);
@@ -341,6 +358,8 @@ static void test_binary_log(ws_test *test)
 	ws_test_do(test, "COMPLAINT='unable to read compressed data from file.' %s", import);
 	ws_assert_contains(test->err, "log is cut short");
 	g_assert_cmpfloat(ws_sum(file_row(test, "*.0"), "writes"), ==, 2);
+	ws_test_do(test, "sed '3i # metadata: more = 1' counters.txt >whole && whyslow import whole");
+	g_assert_null(ws_test_attribute(test, "import.warnings"));
 
 	ws_test_do(test,
 	           "sed -i '$d' bin/darshan-parser && echo 'echo no more >&2; exit 1' >>bin/darshan-parser");
@@ -361,6 +380,7 @@ int main(int argc, char **argv)
 	ws_test_add("folder", WS_TIMER, test_folder);
 	ws_test_add("again", WS_TIMER, test_again);
 	ws_test_add("one-by-one", WS_TIMER, test_one_by_one);
+	ws_test_add("side-by-side", WS_TIMER, test_side_by_side);
 	ws_test_add("two-jobs-in-a-folder", WS_TIMER, test_two_jobs_in_a_folder);
 	ws_test_add("missing", WS_TIMER, test_what_is_not_given_is_missing);
 	ws_test_add("into-recorded", WS_TIMER, test_into_recorded_run);

@@ -349,6 +349,7 @@ static gboolean read_counters(ws_input *input, const ws_clue *clue, ws_import_jo
 }
 
 const struct ws_importer ws_importer_darshan_counters = { .name = "darshan",
+	                                                  .is_one_for_each_job = true,
 	                                                  .recognise = ws_darshan_find_header,
 	                                                  .survey = ws_darshan_survey,
 	                                                  .read = read_counters };

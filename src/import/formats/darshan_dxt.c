@@ -256,6 +256,8 @@ static bool recognise(ws_input *head)
 	return false;
 }
 
-const struct ws_importer ws_importer_darshan_dxt = {
-	.name = "darshan-dxt", .recognise = recognise, .survey = ws_darshan_survey, .read = read_dxt
-};
+const struct ws_importer ws_importer_darshan_dxt = { .name = "darshan-dxt",
+	                                             .is_one_for_each_job = true,
+	                                             .recognise = recognise,
+	                                             .survey = ws_darshan_survey,
+	                                             .read = read_dxt };
