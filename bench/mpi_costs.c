@@ -8,7 +8,7 @@
 
 #define CALLS 450000
 #define GROMACS                                                                                              \
-	"mpirun.openmpi -np 2 gmx_mpi -nobackup mdrun -s water.tpr -nsteps 2000 -ntomp 1 -reprod -noconfout"
+	"mpirun.openmpi -np 2 gmx_mpi -nobackup mdrun -s water.tpr -nsteps 1000 -ntomp 1 -reprod -noconfout"
 
 enum {
 	BARE,

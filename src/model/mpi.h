@@ -15,6 +15,7 @@
 #define WS_MPI_COMMUNICATOR "communicator" // The same id on all its members. The name only makes it unique.
 
 // Attributes of a communicator. Each window and each open file of MPI-IO counts as a communicator of its own.
+// Two launches in one run share ids unless they have PMIx namespaces.
 // Members are as in "0-3,8,5", in the communicator's order; of an intercommunicator, both groups.
 #define WS_KEY_MPI_MEMBERS "members"
 #define WS_KEY_MPI_MEMBER_COUNT "size"
