@@ -7,6 +7,8 @@
 #define LOAD WS_BUILD_FOLDER "/bench/sync-load"
 #define ON_LLVM "sh -c 'LD_PRELOAD=\"$LD_PRELOAD libomp.so.5\" exec " LOAD " llvm-region'"
 #define BOUND "OMP_PROC_BIND=true OMP_WAIT_POLICY=active"
+// The load has libgomp too, which would answer the standard variable by binding the whole process to one CPU.
+#define BOUND_BY_LLVM "KMP_AFFINITY=granularity=thread,compact OMP_WAIT_POLICY=active"
 
 enum {
 	BARE,
@@ -83,7 +85,7 @@ void ws_bench_regions(int rounds)
 	static const struct comparison comparisons[] = {
 		{ "on GCC's runtime", BOUND, LOAD " region", "eztrace -o kept -t openmp " LOAD " region",
 		  "omp_region.calls", NO_TARGET },
-		{ "on LLVM's runtime", BOUND, ON_LLVM,
+		{ "on LLVM's runtime", BOUND_BY_LLVM, ON_LLVM,
 		  "LD_PRELOAD=libomp.so.5 eztrace -o kept -t ompt " LOAD " llvm-region", "omp_region.calls",
 		  NO_TARGET },
 	};
