@@ -1,5 +1,6 @@
 // The slower-than-baseline symptom for a run as a whole.
 #include "analyze/diagnose/rule.h"
+#include "analyze/waiting/skew.h"
 #include "analyze/words.h"
 #include "model/format.h"
 #include "model/roster.h"
@@ -28,7 +29,7 @@ static bool has_unexplained(const ws_diagnosis *diagnosis)
 void ws_compare_with_baseline(const ws_run *run, ws_diagnosis *diagnosis)
 {
 	const ws_run *baseline = diagnosis->baseline->run;
-	double usual = ws_seconds(ws_run_end(baseline) - ws_run_start(baseline));
+	double usual = ws_skew_of(baseline, diagnosis->baseline->digest).wall;
 	if (!(usual > 0 && diagnosis->wall > 0)) {
 		ws_add_sentence(diagnosis->missing, "The wall time of both runs, to compare them.");
 		return;

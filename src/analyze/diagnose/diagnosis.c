@@ -2,6 +2,7 @@
 
 #include "analyze/diagnose/rule.h"
 #include "analyze/sums.h"
+#include "analyze/waiting/skew.h"
 #include "model/roster.h"
 
 // A few of the scheduler's time slices can be most of a very short run, and mean nothing.
@@ -124,7 +125,7 @@ static ws_diagnosis *diagnose(const ws_run *run, const ws_digest *digest, const 
 {
 	g_autoptr(ws_diagnosis) diagnosis = g_new(ws_diagnosis, 1);
 	*diagnosis = (ws_diagnosis){
-		.wall = ws_seconds(ws_run_end(run) - ws_run_start(run)),
+		.wall = ws_skew_of(run, digest).wall,
 		.threshold = threshold,
 		.symptoms = g_ptr_array_new_with_free_func(free_finding),
 		.causes = g_ptr_array_new_with_free_func(free_finding),
