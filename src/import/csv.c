@@ -337,6 +337,15 @@ gboolean ws_csv_number(const ws_csv *csv, int column, double *value, GError **er
 	       refuse(csv, column, "a plain number", error);
 }
 
+gboolean ws_csv_count(const ws_csv *csv, int column, double *value, GError **error)
+{
+	bool may_group = false;
+	if (csv->separator != ',')
+		mark_of(csv, ws_csv_field(csv, column), &may_group);
+	return may_group ? refuse(csv, column, "a whole number without thousands separators", error)
+	                 : ws_csv_number(csv, column, value, error);
+}
+
 gboolean ws_csv_integer(const ws_csv *csv, int column, int64_t *value, GError **error)
 {
 	char buffer[LONGEST_NUMBER];

@@ -38,5 +38,9 @@ gboolean ws_csv_number(const ws_csv *csv, int column, double *value, GError **er
 gboolean ws_csv_integer(const ws_csv *csv, int column, int64_t *value, GError **error);
 gboolean ws_csv_seconds(const ws_csv *csv, int column, int64_t *nanoseconds, GError **error);
 
+/** A number where only whole ones are due, so that "8.000" or "8,000" is refused as having a thousands
+ * separator. */
+gboolean ws_csv_count(const ws_csv *csv, int column, double *value, GError **error);
+
 /** A time of day, in seconds since 1970. One that a spreadsheet has rounded to a few digits is refused. */
 gboolean ws_csv_time(const ws_csv *csv, int column, int64_t *time, GError **error);

@@ -109,7 +109,7 @@ static const char *job_id_of(const reading *rows)
 static gboolean read_time(const reading *rows, int64_t *time, GError **error)
 {
 	if (ws_csv_size(rows->csv) < (int)rows->headings->len)
-		return ws_input_fail(rows->input, error, "the row has %d fields, and the header %u",
+		return ws_input_fail(rows->input, error, "the row has only %d of the header's %u fields",
 		                     ws_csv_size(rows->csv), rows->headings->len);
 	if (!*ws_csv_field(rows->csv, rows->producer))
 		return ws_input_fail(rows->input, error, "the row names no component");
@@ -272,7 +272,10 @@ static gboolean take_row(reading *rows, ws_import_job *job, const char *host, in
 		double value;
 		if (!*ws_csv_field(rows->csv, column->place))
 			continue;
-		if (!ws_csv_number(rows->csv, column->place, &value, error))
+		// The samplers that whyslow knows have only whole numbers.
+		gboolean is_read = rows->sampler ? ws_csv_count(rows->csv, column->place, &value, error)
+		                                 : ws_csv_number(rows->csv, column->place, &value, error);
+		if (!is_read)
 			return FALSE;
 		ws_import_point(job, subject->series[i], time, value * column->meaning.scale);
 	}
