@@ -173,13 +173,8 @@ struct ws_process *ws_watch_add_waiting(struct ws_tasks *tasks, const struct ws_
 	struct ws_reading so_far = { .time = ws_now() };
 	ws_procfs_reading(join->job, join->job, &stat, &so_far);
 
-	// Word of the fork may have come before word that its parent is a wrapper. That entry is replaced.
-	struct ws_process *wrapper = find_wrapper(tasks, join->wrapper);
-	struct ws_process *early = ws_tasks_process(tasks, join->job);
-	if (wrapper && early && early->parent == wrapper->id)
-		ws_thread_rename(early->first, WS_WRAPPER_NAME);
-
 	// Its CPU time so far is in the total that the kernel will report, so it must be in its life too.
+	struct ws_process *wrapper = find_wrapper(tasks, join->wrapper);
 	struct ws_process *process =
 	        ws_tasks_add_process(tasks, join->job, wrapper, so_far.time - so_far.cpu);
 	process->first->ledger.runqueue = so_far.runqueue;

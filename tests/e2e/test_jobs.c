@@ -77,6 +77,13 @@ static void test_lammps(ws_test *test)
 	g_assert_nonnull(ws_test_attribute(test, "library.liblammps*.build_id"));
 }
 
+static void test_commands_of_brief_children(ws_test *test)
+{
+	ws_test_do(test, "$RUN -- sh -c 'sleep 0.01 0.02; true'");
+	json_t *children = ws_rows_where(test, ws_test_json(test, "report processes"), "name", "sleep");
+	g_assert_cmpstr(ws_row_text(children, 0, "command"), ==, "sleep 0.01 0.02");
+}
+
 static void test_rank_skips_finalize(ws_test *test)
 {
 	int status = ws_test_shell(test, "mpirun.openmpi -np 2 sh -c 'exit $((OMPI_COMM_WORLD_RANK * 3))'");
@@ -200,5 +207,6 @@ int main(int argc, char **argv)
 	ws_test_add("node-telemetry", WS_TIMER_USER, test_node_telemetry);
 	ws_test_add("circumstances-and-secrets", WS_SAMPLERS, test_circumstances_and_secrets);
 	ws_test_add("wrong-calls", WS_TIMER, test_wrong_calls);
+	ws_test_add("commands-of-brief-children", WS_SAMPLERS, test_commands_of_brief_children);
 	return ws_test_run_all();
 }

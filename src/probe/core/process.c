@@ -164,7 +164,7 @@ static void publish_program(char **argv)
 	ws_spool_commit(record);
 }
 
-__attribute__((constructor)) static void construct(int argc, char **argv)
+static void construct(int argc, char **argv)
 {
 	ws_real_find_all();
 	ws_wrap_find_all();
@@ -180,6 +180,9 @@ __attribute__((constructor)) static void construct(int argc, char **argv)
 	ws_ompt_check();
 	publish_program(argc > 0 ? argv : NULL);
 }
+
+// Not marked as a constructor: link-time optimisation merges those into one, which passes no arguments on.
+__attribute__((section(".init_array"), used)) static void (*constructor)(int, char **) = construct;
 
 static const char *status_field(const char *status, const char *name)
 {
