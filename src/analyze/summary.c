@@ -22,11 +22,13 @@
 #define REASON_COLUMNS (2 * WS_SCREEN_COLUMNS - 30)
 
 #define STATES_SHOWN 5
+#define STATES_ALWAYS_SHOWN 3
 #define FUNCTIONS_SHOWN 5
 #define REASONS_SHOWN 3
 
 // Shares under which a row or a remark isn't worth its line.
 #define LEAST_ROW_SHARE 0.005
+#define LEAST_LATER_SHARE 0.05
 #define LEAST_MPI_SHARE 0.1
 #define LEAST_GAP_SHARE 0.02
 #define LEAST_UNATTRIBUTED_SECONDS 0.05
@@ -114,7 +116,7 @@ static void append_states(const struct screen *screen, const ws_overview *overvi
 	for (int row = 0; row < STATES_SHOWN; row++) {
 		enum ws_state state = ws_time_largest(&left, WS_STATE_USER);
 		double seconds = left.seconds[state];
-		if (seconds <= LEAST_ROW_SHARE * total)
+		if (seconds <= (row < STATES_ALWAYS_SHOWN ? LEAST_ROW_SHARE : LEAST_LATER_SHARE) * total)
 			break;
 		g_string_append(screen->out, "  ");
 		ws_append_padded(screen->out, ws_states[state].label, LABEL_COLUMNS);
@@ -236,7 +238,8 @@ static void append_functions(const struct screen *screen, const ws_overview *ove
 		if (i == 0 || hot->seconds > LEAST_ROW_SHARE * total)
 			append_function(screen, overview, hot);
 	}
-	if (overview->mpi_seconds >= LEAST_MPI_SHARE * total)
+	// Where MPI's calls were timed, the paragraph on waiting has said this, and more exactly.
+	if (overview->mpi_seconds >= LEAST_MPI_SHARE * total && !(ws_wait_mpi(&overview->waits->waits) > 0))
 		ws_screen_detail(
 		        screen->out,
 		        "%.0f%% of the CPU time was inside MPI, which waits by spinning: it need not be useful work.",
@@ -312,6 +315,19 @@ static void append_origin(const struct screen *screen)
 		ws_screen_heading(screen->out, tone(screen, WS_TONE_WARNING), "%s", warnings);
 }
 
+/** The views that say most of the job's waiting, if it had any. */
+static const char *views_of_waiting(const ws_wait_facts *facts)
+{
+	double least = LEAST_ROW_SHARE * facts->thread_seconds;
+	bool has_locks = ws_wait_lock(&facts->waits) > least;
+	bool has_openmp = facts->threads.count > 1;
+	if (facts->ranks.count > 1)
+		return has_openmp ? "mpi, waits, openmp" : "mpi, waits";
+	if (has_openmp)
+		return has_locks ? "openmp, locks" : "openmp";
+	return has_locks ? "locks" : "source";
+}
+
 static void append_next_step(const struct screen *screen, const ws_overview *overview)
 {
 	int64_t number = ws_run_number(screen->run);
@@ -328,8 +344,7 @@ static void append_next_step(const struct screen *screen, const ws_overview *ove
 	ws_screen_heading(
 	        screen->out, WS_TONE_PLAIN,
 	        "More: whyslow report functions%s (or time, %sranks, files, %s), whyslow diagnose%s", run,
-	        has_detail ? "timeline, " : "", overview->waits->ranks.count > 1 ? "mpi, waits" : "source",
-	        run);
+	        has_detail ? "timeline, " : "", views_of_waiting(overview->waits), run);
 }
 
 char *ws_summary_text(const ws_run *run, bool colour, GError **error)

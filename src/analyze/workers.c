@@ -7,6 +7,12 @@
 // A thread also works if it has this share of its rank's busy time, and more than starting a program takes.
 #define BUSY_SHARE_OF_RANK 0.1
 #define START_UP_SECONDS 0.02
+// So does one that is kept from its work for this share of its life.
+#define HELD_UP_SHARE_OF_LIFE 0.25
+// On a crowded node a progress thread queues for much longer than it runs. It still runs for less than this
+// share of its life, and waits for input for most of it.
+#define PROGRESS_CPU_SHARE 0.01
+#define PROGRESS_INPUT_SHARE 0.75
 // A waiting thread counts if nothing else accounts for this share of its life.
 #define ALONE_SHARE_OF_LIFE 0.1
 // Child processes with less than this share of their rank's time are errands, such as system("mkdir").
@@ -34,8 +40,17 @@ struct span {
 	int64_t before; // The length of all earlier spans.
 };
 
+static bool only_listens(const struct ws_time *time)
+{
+	double life = ws_time_total(time);
+	return ws_time_cpu(time) + time->seconds[WS_STATE_DISK] < PROGRESS_CPU_SHARE * life &&
+	       time->seconds[WS_STATE_PIPE] > PROGRESS_INPUT_SHARE * life;
+}
+
 static enum tier tier_of(const struct ws_time *time, double rank_busy)
 {
+	if (only_listens(time))
+		return TIER_INPUT;
 	enum ws_state wait = ws_time_largest(time, WS_STATE_DISK);
 	double busy = ws_time_busy(time);
 	double needed = wait == WS_STATE_CHILD ? BUSY_SHARE_OF_PARENT_LIFE : BUSY_SHARE_OF_LIFE;
@@ -158,7 +173,7 @@ static void find_in_rank(GArray *candidates, bool *working)
 	dismiss_errands(candidates, working);
 }
 
-bool *ws_find_workers(const ws_job *job, const struct ws_time *times)
+bool *ws_find_workers(const ws_job *job, const struct ws_time *times, const double *held_up)
 {
 	g_autoptr(GPtrArray) by_rank = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
 	for (guint i = 0; i < job->ranks->len; i++)
@@ -173,5 +188,12 @@ bool *ws_find_workers(const ws_job *job, const struct ws_time *times)
 	bool *working = g_new0(bool, job->threads->len);
 	for (guint i = 0; i < by_rank->len; i++)
 		find_in_rank(by_rank->pdata[i], working);
+	// These come last, so that they don't make a helper of a thread that sleeps with the lock.
+	for (guint i = 0; i < job->threads->len; i++) {
+		const struct ws_thread *thread = job->threads->pdata[i];
+		if (thread->process->rank && times[i].threads &&
+		    held_up[i] > HELD_UP_SHARE_OF_LIFE * ws_time_total(&times[i]))
+			working[i] = true;
+	}
 	return working;
 }

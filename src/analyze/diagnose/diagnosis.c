@@ -141,6 +141,7 @@ static ws_diagnosis *diagnose(const ws_run *run, const ws_digest *digest, const 
 	if (baseline)
 		ws_compare_with_baseline(run, diagnosis);
 	diagnosis->baseline = NULL;
+	ws_note_unjudged_waits(run, digest, diagnosis);
 	GPtrArray *shortfalls = ws_run_shortfalls(run);
 	if (shortfalls->len)
 		ws_add_sentence(diagnosis->missing,
@@ -185,5 +186,6 @@ void ws_diagnosis_free(ws_diagnosis *diagnosis)
 	g_ptr_array_unref(diagnosis->minor);
 	g_ptr_array_unref(diagnosis->missing);
 	g_ptr_array_unref(diagnosis->checked);
+	g_free(diagnosis->unjudged);
 	g_free(diagnosis);
 }

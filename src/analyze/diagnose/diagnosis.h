@@ -48,6 +48,9 @@ typedef struct ws_diagnosis {
 	GPtrArray *checked; // char *: what was looked at and found in order
 	bool unchecked;     // A rule lacked the data to look for its symptom.
 
+	char *unjudged;       // A sentence on waiting that no rule judges; NULL if there was next to none.
+	bool unjudged_counts; // There is enough of it to hide a cause, so the sentence is also in missing.
+
 	const struct ws_baseline *baseline; // Only while the rules judge, and only if there is one.
 } ws_diagnosis;
 

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "analyze/views/mpi_sums.h"
+#include "analyze/waiting/mpi_life.h"
 
 static const char *const order[] = { "-bytes", "-count", "from", "to", NULL };
 
@@ -17,6 +18,7 @@ struct listing {
 	// Of the node that is being read.
 	const struct ws_view_request *request;
 	ws_sums *pairs;
+	const struct ws_mpi_life *lives;
 };
 
 static void add_result(const struct ws_result *result, void *data)
@@ -33,16 +35,21 @@ static void add_result(const struct ws_result *result, void *data)
 		return;
 	struct ws_key key = { .first = from, .second = g_ascii_strtoll(peer->name, NULL, 10) };
 	struct pair *pair = ws_sums_row(listing->pairs, key);
+	double value = ws_mpi_result_within(&listing->lives[process->index], NULL, result, &request->window);
 	if (g_str_equal(result->metric, WS_METRIC_MPI_PAIR_SENT))
-		pair->count += ws_result_within(result, &request->window);
+		pair->count += value;
 	else if (g_str_equal(result->metric, WS_METRIC_MPI_PAIR_SENT_BYTES))
-		pair->bytes += ws_result_within(result, &request->window);
+		pair->bytes += value;
 }
 
 static gboolean add_node(const struct ws_view_request *request, void *data, GError **error)
 {
 	struct listing *listing = data;
 	g_autoptr(ws_sums) pairs = ws_sums_new(sizeof(struct pair));
+	g_autofree struct ws_mpi_life *lives = ws_mpi_lives_read(request->job, error);
+	if (!lives)
+		return FALSE;
+	listing->lives = lives;
 	listing->request = request;
 	listing->pairs = pairs;
 	struct ws_selection selection = request->window;

@@ -34,7 +34,7 @@ static void add_amounts(ws_table *table, const struct ws_mpi_sum *sum, double gr
 		ws_integer(llround(sum->calls)),
 		ws_number(sum->seconds),
 		ws_share_cell(sum->seconds, group_seconds),
-		ws_number(sum->seconds / sum->calls),
+		llround(sum->calls) > 0 ? ws_number(sum->seconds / sum->calls) : WS_UNKNOWN,
 		ws_number(round(sum->sent_bytes)),
 		ws_number(round(sum->received_bytes)),
 	};

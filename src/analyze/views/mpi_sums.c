@@ -3,7 +3,9 @@
 #include <stddef.h>
 
 #include "analyze/digest/digest.h"
+#include "analyze/facts.h"
 #include "analyze/gaps.h"
+#include "analyze/waiting/mpi_life.h"
 #include "model/format.h"
 
 static const struct {
@@ -28,6 +30,7 @@ struct tally {
 	ws_sums *sums; // Not yet in the table.
 	ws_sums *groups;
 	double unfinished;
+	const struct ws_mpi_life *lives; // Of the node, if there is a window.
 };
 
 bool ws_mpi_function_is_chosen(const struct ws_view_options *options, const char *function)
@@ -128,7 +131,11 @@ static void add_result(const struct ws_result *result, void *data)
 	const struct ws_thread *thread = ws_job_thread_of(request->job, result);
 	if (!thread || result->tool || result->focus_size < 2 || !ws_view_selects(request, thread->process))
 		return;
-	double value = ws_result_within(result, &request->window);
+	const struct ws_resource *function = ws_run_resource(request->run, result->focus[1]);
+	double value = result->value;
+	if (tally->lives && function)
+		value = ws_mpi_result_within(&tally->lives[thread->process->index], function->name, result,
+		                             &request->window);
 	struct ws_key site = {
 		.first = result->focus[1],
 		.second = result->focus_size > 2 ? result->focus[2] : WS_RUN,
@@ -145,10 +152,14 @@ static gboolean add_node(const struct ws_view_request *request, void *data, GErr
 	static const char *const prefixes[] = { WS_METRIC_MPI_SITE_PREFIX, WS_METRIC_MPI_UNFINISHED };
 	struct tally *tally = data;
 	tally->request = request;
+	g_autofree struct ws_mpi_life *lives = NULL;
+	if (ws_view_has_window(request) && !(lives = ws_mpi_lives_read(request->job, error)))
+		return FALSE;
+	tally->lives = lives;
 	struct ws_visitor visitor = { .result = add_result, .data = tally };
 	for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
-		struct ws_selection selection = request->window;
-		selection.prefix = prefixes[i];
+		// Not only the window's: the totals of MPI_Init and MPI_Finalize may be moved into it.
+		struct ws_selection selection = { .prefix = prefixes[i] };
 		if (!ws_run_visit(request->job->run, &selection, &visitor, error))
 			return FALSE;
 	}
@@ -157,19 +168,31 @@ static gboolean add_node(const struct ws_view_request *request, void *data, GErr
 	return TRUE;
 }
 
+bool ws_note_unprobed_ranks(ws_table *table, const ws_run *run)
+{
+	g_autoptr(ws_digest) digest = ws_digest_of(run, NULL);
+	g_autoptr(ws_facts) facts = digest ? ws_facts_of(digest) : NULL;
+	if (!facts || !facts->unprobed)
+		return false;
+	ws_table_add_note(table, "MPI was not recorded in %u process%s without the probe: %s.",
+	                  facts->unprobed, facts->unprobed == 1 ? "" : "es", facts->unprobed_reason);
+	return true;
+}
+
 void ws_note_mpi_gaps(ws_table *table, const struct ws_view_request *request, const char *what)
 {
 	const ws_run *run = request->run;
 	const char *missing = ws_missing_reason(run, WS_SOURCE_NAME_MPI);
 	bool has_rows = ws_table_rows(table) > 0 || table->passed_on > 0;
 	bool was_collected = ws_source_is_listed(run, WS_SOURCE_NAME_MPI);
+	bool lacks_probe = was_collected && ws_note_unprobed_ranks(table, run);
 	if (has_rows && missing)
 		ws_table_add_note(table, "Some of MPI is missing: %s.", missing);
 	else if (missing)
 		ws_table_add_note(table, "MPI was not recorded: %s.", missing);
 	else if (!has_rows && !was_collected)
 		ws_table_add_note(table, "MPI was not recorded: the run doesn't have that source.");
-	else if (!has_rows)
+	else if (!has_rows && !lacks_probe)
 		ws_table_add_note(table, "No %s%s was recorded%s.", request->options->function ? "such " : "",
 		                  what, ws_view_has_window(request) ? " in this window" : "");
 }
@@ -196,8 +219,10 @@ ws_table *ws_mpi_table(const struct ws_view_request *request, const struct ws_mp
 
 	ws_note_mpi_gaps(table, request, "MPI call");
 	if (ws_table_rows(table) > 0 && ws_view_has_window(request))
-		ws_table_add_note(table, "Totals are kept for intervals of up to 30 s. A window gets a "
-		                         "proportional part of those that it cuts, so these are estimates.");
+		ws_table_add_note(table,
+		                  "Totals are kept for intervals of up to 30 s. A window gets a "
+		                  "proportional part of those that it cuts, so these are estimates. "
+		                  "'whyslow report time' is right to a second, and mpi-calls is exact.");
 	if (tally.unfinished > 0) {
 		g_autofree char *seconds = ws_format_seconds(tally.unfinished);
 		ws_table_add_note(table,

@@ -39,5 +39,8 @@ ws_table *ws_mpi_table(const struct ws_view_request *request, const struct ws_mp
 /** Say why a view of MPI has no rows, if it has none, or what they lack. @what is as in "MPI call". */
 void ws_note_mpi_gaps(ws_table *table, const struct ws_view_request *request, const char *what);
 
+/** Say so if some of the ranks' processes had no probe, and return whether any had none. */
+bool ws_note_unprobed_ranks(ws_table *table, const ws_run *run);
+
 /** Whether @function, as in "MPI_Send", is the one that --function asks for, if any. */
 bool ws_mpi_function_is_chosen(const struct ws_view_options *options, const char *function);

@@ -179,9 +179,9 @@ static void note_totals(ws_table *table, const struct tally *tally, double in_ca
 	                  all, senders, receivers, collectives);
 	if (ws_table_rows(table) == 0 || is_by_rank(tally->request))
 		return;
-	ws_table_add_note(table,
-	                  "The waiters were in the call while the late rank was in the function, which is "
-	                  "known from its samples or else is the one that made its late call.");
+	ws_table_add_note(
+	        table, "doing and function are the late rank's; call is where the waiters were. The function "
+	               "is known from samples, or else is the one that made the late call.");
 	const char *caller = ws_table_cell(table, 0, ws_table_find_column(table, "caller"))->text;
 	const char *detail = ws_table_cell(table, 0, ws_table_find_column(table, "detail"))->text;
 	if (caller && tally->request->options->for_text)
@@ -218,6 +218,7 @@ static void note_gaps(ws_table *table, const ws_mpi_trace *trace, int64_t start,
 	const char *missing = ws_missing_reason(trace->run, WS_SOURCE_NAME_MPI);
 	if (missing)
 		ws_table_add_note(table, "Some of MPI is missing: %s.", missing);
+	ws_note_unprobed_ranks(table, trace->run);
 }
 
 static gboolean add_traced(ws_table *table, const struct ws_view_request *request, ws_mpi_trace *trace,

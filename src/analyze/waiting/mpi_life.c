@@ -41,3 +41,26 @@ struct ws_mpi_life *ws_mpi_lives_read(const ws_job *job, GError **error)
 	struct ws_visitor visitor = { .result = add_result, .data = &reading };
 	return ws_run_visit(job->run, &selection, &visitor, error) ? g_steal_pointer(&lives) : NULL;
 }
+
+double ws_mpi_result_within(const struct ws_mpi_life *life, const char *function,
+                            const struct ws_result *result, const struct ws_selection *window)
+{
+	struct ws_interval possible = {
+		.start = MAX(result->start, life->init.end),
+		.end = life->finalize.start ? MIN(result->end, life->finalize.start) : result->end,
+	};
+	if (g_strcmp0(function, "MPI_Init") == 0 || g_strcmp0(function, "MPI_Init_thread") == 0)
+		possible = life->init;
+	else if (g_strcmp0(function, "MPI_Finalize") == 0)
+		possible = life->finalize;
+
+	struct ws_result moved = *result;
+	if (possible.end > possible.start) {
+		moved.start = possible.start;
+		moved.end = possible.end;
+	}
+	if (moved.end > moved.start)
+		return ws_result_within(&moved, window);
+	bool is_inside = moved.start >= window->from && (!window->to || moved.start <= window->to);
+	return is_inside ? moved.value : 0;
+}

@@ -18,6 +18,21 @@ static const struct ws_behaviour *most_useful(const GPtrArray *behaviours)
 	return most;
 }
 
+/**
+ * The part of the excess that isn't due to more work, as far as the run queue can account for it. Comparing
+ * the ranks' times in the queue misses this, since those that wait in MPI queue there too.
+ */
+static double excess_from_queueing(const struct ws_straggler *straggler, double others_own_ms)
+{
+	const struct ws_behaviour *slowest = straggler->rank;
+	if (!slowest->own_ms || !(others_own_ms > 0))
+		return 0;
+	double more_work = slowest->useful * MAX(1 - others_own_ms / slowest->own_ms, 0);
+	double queued_outside_mpi =
+	        slowest->seconds[WS_DOING_RUNQUEUE] * slowest->useful / slowest->thread_seconds;
+	return MIN(straggler->excess - more_work, queued_outside_mpi);
+}
+
 bool ws_straggler_find(const GPtrArray *behaviours, struct ws_straggler *straggler)
 {
 	const struct ws_behaviour *slowest = most_useful(behaviours);
@@ -25,11 +40,13 @@ bool ws_straggler_find(const GPtrArray *behaviours, struct ws_straggler *straggl
 	if (!slowest)
 		return false;
 	double others[WS_ACTIVITIES] = { 0 };
+	double others_own_ms = 0;
 	for (guint i = 0; i < behaviours->len; i++) {
 		const struct ws_behaviour *rank = behaviours->pdata[i];
 		if (rank == slowest || isnan(rank->useful))
 			continue;
 		straggler->others++;
+		others_own_ms += rank->own_ms;
 		straggler->excess += slowest->useful - rank->useful;
 		// A rank that simply ended early waited for nobody until MPI_Finalize.
 		double in_mpi = fmax(rank->seconds[WS_DOING_MPI], 0);
@@ -46,6 +63,9 @@ bool ws_straggler_find(const GPtrArray *behaviours, struct ws_straggler *straggl
 	static const enum ws_activity suspects[] = { WS_DOING_IO, WS_DOING_BLOCKED, WS_DOING_RUNQUEUE };
 	for (size_t i = 0; i < G_N_ELEMENTS(suspects); i++) {
 		double excess = slowest->seconds[suspects[i]] - others[suspects[i]] / straggler->others;
+		if (suspects[i] == WS_DOING_RUNQUEUE)
+			excess = fmax(excess,
+			              excess_from_queueing(straggler, others_own_ms / straggler->others));
 		if (excess >= EXPLAINING_SHARE * straggler->excess) {
 			straggler->activity = suspects[i];
 			straggler->activity_excess = MIN(excess, straggler->excess);

@@ -70,6 +70,7 @@ static enum ws_lock_kind costly_kind_of(const ws_run *run, ws_id lock)
 
 struct lock_reading {
 	const ws_job *job;
+	const bool *working;
 	ws_sums *places;
 };
 
@@ -77,7 +78,7 @@ static void add_lock_wait(const struct ws_result *result, void *data)
 {
 	const struct lock_reading *reading = data;
 	const struct ws_thread *thread = ws_job_thread_of(reading->job, result);
-	if (!thread || !thread->process->rank || result->focus_size < 3 ||
+	if (!thread || !reading->working[thread->index] || result->focus_size < 3 ||
 	    !g_str_equal(result->metric, WS_METRIC_LOCK_WAIT))
 		return;
 	struct ws_key key = { .first = costly_kind_of(reading->job->run, result->focus[1]),
@@ -108,7 +109,7 @@ static GVariant *measure(const ws_job *job, const ws_times *times, const ws_rank
 	const struct ws_node_waits node = { .job = job, .times = times, .threads = threads, .lives = lives };
 	g_autoptr(GArray) ranks = lives ? ws_behaviours_measure(&node, code, error) : NULL;
 	g_autoptr(ws_sums) places = ws_sums_new(sizeof(struct ws_costly_wait));
-	struct lock_reading reading = { .job = job, .places = places };
+	struct lock_reading reading = { .job = job, .working = times->working, .places = places };
 	struct ws_selection selection = { .prefix = WS_METRIC_LOCK_WAIT };
 	struct ws_visitor visitor = { .result = add_lock_wait, .data = &reading };
 	if (!ranks || !ws_run_visit(job->run, &selection, &visitor, error))

@@ -24,7 +24,7 @@ typedef struct ws_wait_facts {
 
 	// struct ws_costly_wait, the costliest first.
 	ws_sums *mpi_calls; // Without MPI_Init, MPI_Finalize and MPI-IO.
-	ws_sums *locks;     // Without idle waits. Each node gives only its costliest.
+	ws_sums *locks;     // Of working threads, without idle waits. Each node gives only its costliest.
 
 	GPtrArray *records;
 } ws_wait_facts;

@@ -58,8 +58,13 @@ static void append_places(const ws_sums *places, const char *title, double whole
 		g_autofree char *function =
 		        place->function ? ws_shorten(place->function, NAME_COLUMNS) : NULL;
 		g_autofree char *seconds = ws_format_seconds(place->seconds);
-		g_string_append_printf(text, "%s%s%s%s %s", i ? "; " : "", place->what,
-		                       function ? " in " : "", function ? function : "", seconds);
+		g_autofree char *item =
+		        g_strdup_printf("%s%s%s%s %s", i ? "; " : "", place->what, function ? " in " : "",
+		                        function ? function : "", seconds);
+		// One line, with its indent and punctuation.
+		if (i > 0 && strlen(title) + text->len + strlen(item) + strlen("  : .") > WS_SCREEN_COLUMNS)
+			break;
+		g_string_append(text, item);
 	}
 	if (text->len)
 		ws_screen_detail(out, "%s: %s.", title, text->str);
@@ -111,15 +116,25 @@ static void append_outliers(const GArray *groups, GString *text)
 		g_string_append_printf(text, " Outlier%s: %s.", ws_plural(count), named);
 }
 
-static void append_groups(const GPtrArray *behaviours, GString *out)
+static void append_groups(const ws_wait_facts *facts, GString *out)
 {
+	const GPtrArray *behaviours = facts->behaviours;
 	if (behaviours->len < 2)
 		return;
 	g_autoptr(GArray) groups = ws_groups_find(behaviours);
 	const struct ws_group *largest = &g_array_index(groups, struct ws_group, 0);
+	if (groups->len == 1 && !facts->waits.measured[WS_FROM_MPI]) {
+		ws_screen_detail(
+		        out, "All ranks look alike, but without the time in MPI, spinning looks like work.");
+		return;
+	}
 	if (groups->len == 1) {
 		ws_screen_detail(out, "All ranks behave alike; rank %d is typical.",
 		                 largest->representative->rank);
+		return;
+	}
+	if (groups->len == behaviours->len) {
+		ws_screen_detail(out, "No two ranks behave alike.");
 		return;
 	}
 	g_autoptr(GString) text = g_string_new("Groups of like ranks:");
@@ -148,11 +163,13 @@ void ws_waits_append_text(const ws_run *run, const ws_wait_facts *facts, enum ws
 	double waited = ws_wait_total(&facts->waits) - facts->waits.seconds[WS_WAIT_IDLE];
 	bool has_waits = whole > 0 && waited >= LEAST_SHARE * whole;
 	if (!has_waits && facts->ranks.count < 2 && facts->threads.count < 2) {
-		append_groups(facts->behaviours, out);
+		append_groups(facts, out);
 		return;
 	}
 	g_string_append_c(out, '\n');
 	append_split(facts, tone, out);
+	if (facts->behaviours->len > 1 && !facts->waits.measured[WS_FROM_MPI])
+		ws_screen_detail(out, "The time in MPI was not measured, so any of it counts as work.");
 	append_efficiency(&facts->ranks, "ranks", "communication", out);
 	append_efficiency(&facts->threads, "threads", "synchronisation", out);
 	append_places(facts->mpi_calls, "Costliest in MPI", whole, out);
@@ -162,5 +179,5 @@ void ws_waits_append_text(const ws_run *run, const ws_wait_facts *facts, enum ws
 		g_autofree char *sentence = ws_straggler_describe(run, &straggler);
 		ws_screen_detail(out, "%s", sentence);
 	}
-	append_groups(facts->behaviours, out);
+	append_groups(facts, out);
 }

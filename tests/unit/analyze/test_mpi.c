@@ -1,5 +1,7 @@
 // The totals of MPI, locks and OpenMP in the views and the summary.
+#include "analyze/diagnose/diagnosis.h"
 #include "analyze/summary.h"
+#include "analyze/waiting/straggler.h"
 #include "cluster.h"
 #include "model/error.h"
 #include "model/locks.h"
@@ -150,6 +152,99 @@ static void test_efficiency(void)
 	assert_has(screen, "Parallel efficiency 50% = load balance 62% x communication 80%");
 	assert_has(screen, "MPI_Barrier in agree 9.50 s");
 	assert_has(screen, "Rank 3 kept the others waiting");
+	assert_lacks(screen, "CPU time was inside MPI");
+}
+
+static void test_verdict_says_what_it_leaves_out(void)
+{
+	g_autoptr(ws_run) run = ring(false);
+	const char *expected = "Not judged: waiting in MPI, 58% of the threads' time";
+	g_autoptr(ws_diagnosis) diagnosis = ws_diagnose_run(run, WS_DEFAULT_THRESHOLD, NULL);
+	g_assert_cmpint(diagnosis->verdict, ==, WS_VERDICT_NO_PROBLEM);
+	g_autofree char *json = ws_diagnosis_json(diagnosis);
+	g_autofree char *summary = ws_summary_text(run, false, NULL);
+	g_autofree char *whole = ws_summary_diagnosis_text(run, NULL, WS_DEFAULT_THRESHOLD, false, NULL);
+	assert_has(json, expected);
+	assert_has(summary, expected);
+	assert_has(whole, expected);
+
+	g_autoptr(ws_diagnosis) lenient = ws_diagnose_run(run, 0.9, NULL);
+	g_autofree char *lenient_json = ws_diagnosis_json(lenient);
+	assert_lacks(lenient_json, expected);
+}
+
+/** A recorder writes the totals of start-up and of the first calls for one long interval. */
+static void test_window_leaves_out_start_up(void)
+{
+	struct world world = { .size = 1, .wall = 11 };
+	begin_world(&world);
+	work(&world, 0, "main", INIT_END, 10.5);
+	struct member *rank = &world.ranks[0];
+	static const char *const functions[] = { "MPI_Init_thread", "MPI_Barrier" };
+	for (size_t i = 0; i < G_N_ELEMENTS(functions); i++) {
+		const ws_id site[] = { rank->task.thread, ws_batch_resource(rank->plan.batch, WS_RUN,
+			                                                    WS_MPI_FUNCTION, functions[i]) };
+		ws_batch_result(rank->plan.batch, &(struct ws_result){ site, 2, WS_METRIC_MPI_SITE_TIME, NULL,
+		                                                       at(0), at(11), 0.5 });
+	}
+	g_autoptr(ws_run) run = finish_world(&world);
+	g_autoptr(ws_table) table = view(run, "mpi", &(struct ws_view_options){ .from = 1, .to = 6 });
+	g_assert_cmpuint(ws_table_rows(table), ==, 1);
+	assert_near(sum_where(table, "time_s", "function", "MPI_Barrier"), 0.25);
+}
+
+/** Both ranks queue for 6 of 10 s: one in its own code, the other mostly in MPI. */
+static void test_same_work_done_slower_is_not_blamed_on_the_code(void)
+{
+	struct ws_behaviour ranks[] = {
+		{ .rank = 0, .useful = 9, .own_ms = 3000, .seconds[WS_DOING_MPI] = 1 },
+		{ .rank = 1, .useful = 4, .own_ms = 3000, .seconds[WS_DOING_MPI] = 6 },
+	};
+	g_autoptr(GPtrArray) both = g_ptr_array_new();
+	for (size_t i = 0; i < G_N_ELEMENTS(ranks); i++) {
+		ranks[i].thread_seconds = ranks[i].span = 10;
+		ranks[i].seconds[WS_DOING_RUNQUEUE] = 6;
+		g_ptr_array_add(both, &ranks[i]);
+	}
+	struct ws_straggler straggler;
+	g_assert_true(ws_straggler_find(both, &straggler));
+	g_assert_cmpstr(ws_straggler_doing(&straggler), ==, "runqueue");
+	assert_near(straggler.activity_excess, 5);
+
+	ranks[1].own_ms = 1300;
+	g_assert_true(ws_straggler_find(both, &straggler));
+	g_assert_cmpstr(ws_straggler_doing(&straggler), ==, "computing");
+}
+
+/** The first thread sleeps with a lock that the second wants. The third is MPI's, on a crowded node. */
+static void test_who_counts_as_working(void)
+{
+	struct plan plan = plan_run(10);
+	ws_batch_attribute(plan.batch, WS_RUN, WS_KEY_SOURCES, "time locks");
+	struct task task = add_rank(&plan, WS_RUN, "app", 0);
+	ws_id waiter = add_thread(&plan, task.process, "waiter");
+	ws_id progress = add_thread(&plan, task.process, "progress");
+	spend(&plan, task.thread, WS_STATE_SLEEP, 0, 10, 1);
+	spend(&plan, waiter, WS_STATE_FUTEX, 0, 10, 1);
+	ws_batch_amount(plan.batch, waiter, WS_METRIC_LOCKS_CONTENDED, at(0), at(10), 10);
+	spend(&plan, progress, WS_STATE_PIPE, 0, 10, 0.9);
+	spend(&plan, progress, WS_STATE_RUNQUEUE, 0, 10, 0.1);
+	const ws_id focus[] = {
+		progress,
+		ws_batch_instance(plan.batch, task.process, WS_LOCK, "events",
+		                  ws_batch_resource(plan.batch, WS_RUN, WS_LOCK_KIND, "mutex")),
+		ws_batch_resource(plan.batch, add_module(&plan, "/bin/app", "aa"), WS_FUNCTION, "event_loop"),
+	};
+	ws_batch_result(plan.batch,
+	                &(struct ws_result){ focus, 3, WS_METRIC_LOCK_WAIT, NULL, at(0), at(10), 1 });
+	g_autoptr(ws_run) run = plan_finish(&plan);
+
+	g_autoptr(ws_table) time = view(run, "time", NULL);
+	g_assert_cmpfloat(sum_where(time, "helper", NULL, NULL), ==, 1);
+	g_assert_cmpfloat(sum_where(time, "helper", "name", "progress"), ==, 1);
+	g_autofree char *screen = ws_summary_text(run, false, NULL);
+	assert_has(screen, "50% at locks");
+	assert_lacks(screen, "event_loop");
 }
 
 static void test_mpi_io_counts_once(void)
@@ -203,6 +298,8 @@ static void test_threads(void)
 	assert_has(screen, "60% work, 10% at locks, 30% waiting in OpenMP");
 	assert_has(screen, "Parallel efficiency 60% = load balance 75% x synchronisation 80% (2 threads");
 	assert_has(screen, "omp-critical in update 2.00 s");
+	assert_has(screen, "Not judged: waiting at locks and in OpenMP, 40% of the threads' time");
+	assert_has(screen, "files, openmp, locks)");
 }
 
 static void test_what_was_not_seen_is_unknown(void)
@@ -223,6 +320,12 @@ static void test_what_was_not_seen_is_unknown(void)
 		g_assert_false(cell(table, row, "openmp_s")->known);
 		g_assert_true(cell(table, row, "lock_s")->known == (rank == 0));
 	}
+	g_autoptr(ws_table) mpi = view(run, "mpi", NULL);
+	g_assert_true(has_note(mpi, "1 process without the probe: a reason"));
+	g_assert_false(has_note(mpi, "No MPI call"));
+	g_autofree char *screen = ws_summary_text(run, false, NULL);
+	assert_has(screen, "Not judged: waiting in MPI, which was not measured");
+	assert_lacks(screen, "behave alike");
 }
 
 static void test_run_without_these_sources(void)
@@ -284,6 +387,10 @@ int main(int argc, char **argv)
 	g_test_add_func("/mpi/calls-are-streamed", test_calls_are_streamed);
 	g_test_add_func("/mpi/efficiency", test_efficiency);
 	g_test_add_func("/mpi/mpi-io-counts-once", test_mpi_io_counts_once);
+	g_test_add_func("/mpi/verdict-says-what-it-leaves-out", test_verdict_says_what_it_leaves_out);
+	g_test_add_func("/mpi/window-leaves-out-start-up", test_window_leaves_out_start_up);
+	g_test_add_func("/mpi/same-work-done-slower", test_same_work_done_slower_is_not_blamed_on_the_code);
+	g_test_add_func("/mpi/who-counts-as-working", test_who_counts_as_working);
 	g_test_add_func("/mpi/threads", test_threads);
 	g_test_add_func("/mpi/what-was-not-seen-is-unknown", test_what_was_not_seen_is_unknown);
 	g_test_add_func("/mpi/run-without-these-sources", test_run_without_these_sources);
