@@ -5,6 +5,19 @@
 // Enough to compress well, and few enough that a reader's memory stays small.
 #define ROWS_IN_BLOCK 16384
 
+// A trace repeats a few names, each from one address, so what is known of those is kept by the address.
+#define RECENT_NAMES 64
+
+struct recent_name {
+	const char *name;
+	void *value;
+};
+
+static struct recent_name *place_among(struct recent_name recent[RECENT_NAMES], const char *name)
+{
+	return &recent[(uintptr_t)name / sizeof(void *) % RECENT_NAMES];
+}
+
 /** One block, while its rows are added. */
 struct encoder {
 	ws_column_writer *writer;
@@ -12,23 +25,21 @@ struct encoder {
 	struct ws_block block;
 	GByteArray *names;
 	GHashTable *name_numbers;
-	const char *previous_name;
-	guint previous_number;
+	struct recent_name recent_numbers[RECENT_NAMES];
 	const void *previous_row;
 };
 
 static void write_name(struct encoder *encoder, const char *name)
 {
-	void *number = GUINT_TO_POINTER(encoder->previous_number);
-	if (name != encoder->previous_name &&
-	    !g_hash_table_lookup_extended(encoder->name_numbers, name, NULL, &number)) {
-		number = GUINT_TO_POINTER(g_hash_table_size(encoder->name_numbers));
-		g_hash_table_insert(encoder->name_numbers, (char *)name, number);
+	struct recent_name *recent = place_among(encoder->recent_numbers, name);
+	if (name != recent->name &&
+	    !g_hash_table_lookup_extended(encoder->name_numbers, name, NULL, &recent->value)) {
+		recent->value = GUINT_TO_POINTER(g_hash_table_size(encoder->name_numbers));
+		g_hash_table_insert(encoder->name_numbers, (char *)name, recent->value);
 		ws_put_string(encoder->names, name);
 	}
-	encoder->previous_name = name;
-	encoder->previous_number = GPOINTER_TO_UINT(number);
-	ws_write_unsigned(encoder->writer, WS_COLUMN_NAME, encoder->previous_number);
+	recent->name = name;
+	ws_write_unsigned(encoder->writer, WS_COLUMN_NAME, GPOINTER_TO_UINT(recent->value));
 }
 
 static void cover(struct encoder *encoder, int64_t start, int64_t end)
@@ -213,15 +224,14 @@ static GPtrArray *group_rows(GArray *rows, const struct row_coding *coding)
 	g_autoptr(GHashTable) by_family = g_hash_table_new(hash_family, is_same_family);
 	size_t row_size = g_array_get_element_size(rows);
 
-	const char *previous_name = NULL;
-	GPtrArray *group = NULL;
+	struct recent_name recent_groups[RECENT_NAMES] = { 0 };
 	for (guint i = 0; i < rows->len; i++) {
 		void *row = rows->data + i * row_size;
 		const char *name = coding->name ? coding->name(row) : "";
-		if (name != previous_name)
-			group = group_for(name, groups, by_family);
-		previous_name = name;
-		g_ptr_array_add(group, row);
+		struct recent_name *recent = place_among(recent_groups, name);
+		if (recent->name != name)
+			*recent = (struct recent_name){ name, group_for(name, groups, by_family) };
+		g_ptr_array_add(recent->value, row);
 	}
 	for (guint i = 0; coding->order && i < groups->len; i++)
 		g_ptr_array_sort(groups->pdata[i], coding->order);
