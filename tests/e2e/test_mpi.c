@@ -230,8 +230,9 @@ static char *list_operations(json_t *rows)
 		json_t *row = json_array_get(rows, i);
 		g_string_append_printf(list, "%s%s", i ? ", " : "", ws_row_text(rows, i, "op"));
 		if (json_is_number(json_object_get(row, "bytes")))
-			g_string_append_printf(list, " %.0f at %.0f", number_in(row, "bytes"),
-			                       number_in(row, "offset"));
+			g_string_append_printf(list, " %.0f", number_in(row, "bytes"));
+		if (json_is_number(json_object_get(row, "offset")))
+			g_string_append_printf(list, " at %.0f", number_in(row, "offset"));
 	}
 	return g_string_free(list, FALSE);
 }
@@ -247,6 +248,27 @@ static void test_file_layer(ws_test *test)
 		        "open, write 40 at 100, write 20 at 140, write 8 at 160, sync, read 28 at 140, close, unlink");
 		g_assert_cmpstr(ws_row_text(ws_rows_where(test, all, "path", "/*/absent/file"), 0, "error"),
 		                ==, "ENOENT");
+	}
+}
+
+// Asking for the second write's offset would make a job's time grow as the square of its writes.
+static void test_view_with_gaps(ws_test *test)
+{
+	ws_for_each_mpi (mpi) {
+		ws_test_record_cases(test, mpi, "", 1, "file_with_gaps");
+		g_autofree char *list = list_operations(ws_test_json(test, "report io --layer mpiio"));
+		g_assert_cmpstr(
+		        list, ==,
+		        "open, write 8 at 100, write 12, write 16 at 180, write 20 at 0, write 24 at 20, close");
+	}
+}
+
+// Each rank gives 4 bytes to each member: of the world three times, and of itself alone three times.
+static void test_private_copies(ws_test *test)
+{
+	ws_for_each_mpi (mpi) {
+		ws_test_record_cases(test, mpi, "", 2, "private_copies");
+		g_assert_cmpfloat(ws_test_mpi_total(test, "MPI_Alltoall", "sent_bytes"), ==, 2 * 3 * (8 + 4));
 	}
 }
 
@@ -319,6 +341,8 @@ int main(int argc, char **argv)
 	ws_test_add("collectives", WS_TIMER, test_collectives);
 	ws_test_add("communicators", WS_TIMER, test_communicators);
 	ws_test_add("file-layer", WS_TIMER, test_file_layer);
+	ws_test_add("view-with-gaps", WS_TIMER, test_view_with_gaps);
+	ws_test_add("private-copies", WS_TIMER, test_private_copies);
 	ws_test_add("huge-file", WS_TIMER, test_huge_file);
 	ws_test_add("time", WS_TIMER, test_time);
 	ws_test_add("killed-in-a-call", WS_SAMPLERS, test_killed_in_a_call);

@@ -149,6 +149,7 @@ static void (*const shapes[])(struct ws_mpi_call *call) = {
 	[WS_SHAPE_CLOSE] = ws_mpi_close,
 	[WS_SHAPE_DELETE] = ws_mpi_delete,
 	[WS_SHAPE_SYNC... WS_SHAPE_SEEK] = ws_mpi_use_file,
+	[WS_SHAPE_SET_VIEW] = ws_mpi_set_view,
 	[WS_SHAPE_READ... WS_SHAPE_WRITE] = ws_mpi_move_data,
 	[WS_SHAPE_END_SPLIT] = ws_mpi_end_split,
 };
@@ -287,7 +288,13 @@ struct ws_mpi_outcome ws_mpi_enter_slowly(uintptr_t *words, uint32_t stub)
 	struct ws_mpi_binding *known = ws_mpi_binding_find(place);
 	struct ws_mpi_binding binding = known ? *known : ws_mpi_bind(place);
 	struct ws_mpi_thread *thread = ws_mpi_own_thread;
-	if (!binding.record || !*ws_mpi.is_own || (thread->holder && !takes_over(thread, top)))
-		return (struct ws_mpi_outcome){ NO_LIBRARY_ERROR, binding.real };
-	return binding.record(words, ws_mpi_binding_slot(thread, place));
+	bool is_served = binding.record && *ws_mpi.is_own;
+	if (is_served && (!thread->holder || takes_over(thread, top)))
+		return binding.record(words, ws_mpi_binding_slot(thread, place));
+
+	// Libraries free communicators in callbacks, and the next with that handle may have other members.
+	if (is_served && binding.signature->shape == WS_SHAPE_FREE)
+		ws_mpi_forget_scope(&(struct ws_mpi_call){
+		        .words = words, .signature = binding.signature, .form = stub % WS_MPI_FORMS });
+	return (struct ws_mpi_outcome){ NO_LIBRARY_ERROR, binding.real };
 }

@@ -26,12 +26,24 @@ void ws_mpi_create(struct ws_mpi_call *call)
 		ws_mpi_scope_join(call, scope, -1, 0);
 }
 
-void ws_mpi_free(struct ws_mpi_call *call)
+static struct ws_mpi_scope *old_scope_of(const struct ws_mpi_call *call)
 {
 	enum ws_mpi_handle_kind kind = call->signature->changed_kind;
-	struct ws_mpi_scope *scope = NULL;
-	if (ws_mpi_pointer(call, WS_ROLE_OLD_SCOPE))
-		scope = ws_mpi_scope_find(kind, ws_mpi_handle_at(call, WS_ROLE_OLD_SCOPE, kind, 0));
+	if (!ws_mpi_pointer(call, WS_ROLE_OLD_SCOPE))
+		return NULL;
+	return ws_mpi_scope_find(kind, ws_mpi_handle_at(call, WS_ROLE_OLD_SCOPE, kind, 0));
+}
+
+void ws_mpi_forget_scope(const struct ws_mpi_call *call)
+{
+	struct ws_mpi_scope *scope = old_scope_of(call);
+	if (scope)
+		scope->state = WS_SCOPE_UNKNOWN;
+}
+
+void ws_mpi_free(struct ws_mpi_call *call)
+{
+	struct ws_mpi_scope *scope = old_scope_of(call);
 	if (!scope) {
 		ws_mpi_make(call);
 		return;

@@ -15,6 +15,10 @@ struct file {
 	uint64_t name; // As the log of I/O knows it.
 	bool has_offsets;
 
+	// In a view with gaps, libraries find where the pointer is by walking over all the pieces before it.
+	bool has_gaps;
+	bool has_moved; // Its own pointer, since the view was set.
+
 	// The split collective that is under way, if the start isn't 0.
 	int64_t split_start;
 	struct ws_mpi_transfer split;
@@ -139,6 +143,7 @@ void ws_mpi_open(struct ws_mpi_call *call)
 	file->has_offsets = ws_io_is_on() && ws_mpi.queries[WS_QUERY_File_get_position] &&
 	                    ws_mpi.queries[WS_QUERY_File_get_byte_offset] &&
 	                    !(ws_mpi_integer(call, WS_ROLE_MODE) & ws_mpi.abi.sequential_mode);
+	file->has_gaps = false;
 	file->split_start = 0;
 	ws_mpi_scope_enter(&file->scope, handle, (struct ws_mpi_origin){ .parent = parent, .is_copy = true });
 	struct ws_io_operation operation = operation_of(call, WS_IO_OPEN, file->name);
@@ -179,11 +184,31 @@ void ws_mpi_use_file(struct ws_mpi_call *call)
 	struct file *file = file_at(call, WS_ROLE_SCOPE);
 	if (!file)
 		return;
+	file->has_moved |= call->signature->shape == WS_SHAPE_SEEK && !call->signature->shares_position;
 	join_if_collective(call, &file->scope, 0);
 	struct ws_io_operation operation = operation_of(call, ops[call->signature->shape], file->name);
 	if (ws_mpi_has(call, WS_ROLE_OFFSET) && !call->error)
 		operation.bytes = ws_mpi_offset(call);
 	record(call, &operation);
+}
+
+static bool is_dense(ws_mpi_handle type)
+{
+	int64_t start = 0;
+	int64_t extent = 0;
+	int64_t size = ws_mpi_bytes_in(1, type);
+	return size > 0 && WS_MPI_ASK(Type_get_extent_x, type, &start, &extent) && start == 0 &&
+	       extent == size;
+}
+
+void ws_mpi_set_view(struct ws_mpi_call *call)
+{
+	struct file *file = ws_mpi_make(call) ? file_at(call, WS_ROLE_SCOPE) : NULL;
+	if (!file)
+		return;
+	file->has_gaps = !is_dense(ws_mpi_handle_of(call, WS_ROLE_TYPE, WS_HANDLE_TYPE));
+	file->has_moved = false;
+	join_if_collective(call, &file->scope, 0);
 }
 
 static void record_transfer(const struct ws_mpi_call *call, const struct ws_mpi_transfer *transfer,
@@ -204,12 +229,15 @@ WS_SELDOM void ws_mpi_end_transfer(struct ws_mpi_call call, const struct ws_mpi_
 }
 
 // In the units of the file's view, or -1. A rank with no data may have a view that libraries can't place.
-static int64_t position_before(const struct ws_mpi_call *call, const struct file *file, enum ws_mpi_side side)
+static int64_t position_before(const struct ws_mpi_call *call, struct file *file, enum ws_mpi_side side)
 {
 	if (!file || !file->has_offsets || call->signature->shares_position || ws_mpi_count(call, side) <= 0)
 		return -1;
 	if (ws_mpi_has(call, WS_ROLE_OFFSET))
 		return ws_mpi_offset(call);
+	if (file->has_gaps && file->has_moved)
+		return -1;
+	file->has_moved = true;
 	int64_t position = -1;
 	return WS_MPI_ASK(File_get_position, file->scope.handle, &position) ? position : -1;
 }

@@ -10,7 +10,7 @@
 // clang-format off
 #define WS_MPI_QUERIES(X) \
 	X(Initialized) X(Finalized) X(Query_thread) X(Get_library_version) X(Error_class) \
-	X(Status_set_elements_x) X(Status_set_cancelled) X(Type_size_x) \
+	X(Status_set_elements_x) X(Status_set_cancelled) X(Type_size_x) X(Type_get_extent_x) \
 	X(Comm_rank) X(Comm_size) X(Comm_remote_size) X(Comm_test_inter) \
 	X(Comm_group) X(Comm_remote_group) X(Group_translate_ranks) X(Group_free) \
 	X(Topo_test) X(Cartdim_get) X(Cart_shift) X(Graph_neighbors_count) X(Dist_graph_neighbors_count) \

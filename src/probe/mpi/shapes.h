@@ -19,6 +19,9 @@ void ws_mpi_collective(struct ws_mpi_call *call);
 void ws_mpi_create(struct ws_mpi_call *call);
 void ws_mpi_free(struct ws_mpi_call *call);
 
+/** Before a call of that shape which isn't recorded. Unlike the rest, this doesn't make it. */
+void ws_mpi_forget_scope(const struct ws_mpi_call *call);
+
 // windows.c
 void ws_mpi_access(struct ws_mpi_call *call);
 
@@ -27,5 +30,6 @@ void ws_mpi_open(struct ws_mpi_call *call);
 void ws_mpi_close(struct ws_mpi_call *call);
 void ws_mpi_delete(struct ws_mpi_call *call);
 void ws_mpi_use_file(struct ws_mpi_call *call);
+void ws_mpi_set_view(struct ws_mpi_call *call);
 void ws_mpi_move_data(struct ws_mpi_call *call);
 void ws_mpi_end_split(struct ws_mpi_call *call);

@@ -51,6 +51,59 @@ static void small_file(void)
 	MPI_File_delete("small.dat", MPI_INFO_NULL);
 }
 
+// In a view of every other integer from byte 100, and then in a plain one.
+static void file_with_gaps(void)
+{
+	MPI_File file;
+	MPI_Datatype spaced;
+	MPI_Type_create_resized(MPI_INT, 0, 2 * sizeof(int), &spaced);
+	MPI_Type_commit(&spaced);
+	MPI_File_open(MPI_COMM_SELF, "gaps.dat", MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &file);
+	MPI_File_set_view(file, 100, MPI_INT, spaced, "native", MPI_INFO_NULL);
+	MPI_File_write(file, out, 2, MPI_INT, MPI_STATUS_IGNORE);
+	MPI_File_write(file, out, 3, MPI_INT, MPI_STATUS_IGNORE);
+	MPI_File_write_at(file, 10, out, 4, MPI_INT, MPI_STATUS_IGNORE);
+	MPI_File_set_view(file, 0, MPI_INT, MPI_INT, "native", MPI_INFO_NULL);
+	MPI_File_write(file, out, 5, MPI_INT, MPI_STATUS_IGNORE);
+	MPI_File_write(file, out, 6, MPI_INT, MPI_STATUS_IGNORE);
+	MPI_File_close(&file);
+}
+
+static MPI_Comm private_comm;
+
+static int make_private(MPI_Comm comm, int key, void *state, void *value, void *copy, int *is_copied)
+{
+	(void)key;
+	(void)state;
+	*(void **)copy = value;
+	*is_copied = 1;
+	return MPI_Comm_split(comm, 0, 0, &private_comm);
+}
+
+static int free_private(MPI_Comm comm, int key, void *value, void *state)
+{
+	(void)key;
+	(void)value;
+	(void)state;
+	return comm == WORLD || comm == MPI_COMM_SELF ? MPI_SUCCESS : MPI_Comm_free(&private_comm);
+}
+
+// A library keeps a communicator of its own with each of the program's, so it makes and frees them in
+// callbacks.
+static void private_copies(void)
+{
+	int key;
+	MPI_Comm_create_keyval(make_private, free_private, &key, NULL);
+	MPI_Comm_set_attr(WORLD, key, NULL);
+	MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
+	for (int i = 0; i < 6; i++) {
+		MPI_Comm comm;
+		MPI_Comm_dup(i < 3 ? WORLD : MPI_COMM_SELF, &comm);
+		MPI_Alltoall(out, 1, MPI_INT, in, 1, MPI_INT, private_comm);
+		MPI_Comm_free(&comm);
+	}
+}
+
 static void late(void)
 {
 	MPI_Barrier(WORLD);
@@ -133,9 +186,11 @@ static const struct {
 	const char *name;
 	void (*run)(void);
 } cases[] = {
-	CASE(completions), CASE(special_messages),     CASE(threads),     CASE(two_paths),  CASE(collectives),
-	CASE(neighbours),  CASE(communicators),        CASE(windows),     CASE(huge_file),  CASE(small_file),
-	CASE(late),        CASE(killed_while_waiting), CASE(leave_early), CASE(many_calls), CASE(mistakes),
+	CASE(completions),    CASE(special_messages), CASE(threads),       CASE(two_paths),
+	CASE(collectives),    CASE(neighbours),       CASE(communicators), CASE(windows),
+	CASE(huge_file),      CASE(small_file),       CASE(late),          CASE(killed_while_waiting),
+	CASE(leave_early),    CASE(many_calls),       CASE(mistakes),      CASE(file_with_gaps),
+	CASE(private_copies),
 };
 
 int main(int argc, char **argv)
