@@ -322,7 +322,7 @@ static const char *views_of_waiting(const ws_wait_facts *facts)
 	bool has_locks = ws_wait_lock(&facts->waits) > least;
 	bool has_openmp = facts->threads.count > 1;
 	if (facts->ranks.count > 1)
-		return has_openmp ? "mpi, waits, openmp" : "mpi, waits";
+		return has_openmp ? "waits, openmp" : "mpi, waits";
 	if (has_openmp)
 		return has_locks ? "openmp, locks" : "openmp";
 	return has_locks ? "locks" : "source";

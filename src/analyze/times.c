@@ -8,7 +8,7 @@ struct reading {
 	const ws_job *job;
 	struct ws_selection selection;
 	struct ws_time *threads;
-	double *held_up;
+	double *engaged;
 };
 
 static void add_result(const struct ws_result *result, void *data)
@@ -32,18 +32,19 @@ static void add_result(const struct ws_result *result, void *data)
 	time->threads = 1;
 }
 
-static void add_hold_up(const struct ws_result *result, void *data)
+static void add_engagement(const struct ws_result *result, void *data)
 {
 	struct reading *reading = data;
 	const struct ws_thread *thread = ws_job_thread_of(reading->job, result);
 	if (thread && g_str_equal(result->metric, reading->selection.prefix))
-		reading->held_up[thread->index] += ws_result_within(result, &reading->selection);
+		reading->engaged[thread->index] += ws_result_within(result, &reading->selection);
 }
 
-static gboolean read_hold_ups(struct reading *reading, GError **error)
+static gboolean read_engagements(struct reading *reading, GError **error)
 {
-	static const char *const metrics[] = { WS_METRIC_LOCKS_CONTENDED, WS_METRIC_OPENMP_BARRIER };
-	struct ws_visitor visitor = { .result = add_hold_up, .data = reading };
+	static const char *const metrics[] = { WS_METRIC_LOCKS_CONTENDED, WS_METRIC_OPENMP_BARRIER,
+		                               WS_METRIC_OPENMP_WORK };
+	struct ws_visitor visitor = { .result = add_engagement, .data = reading };
 	for (size_t i = 0; i < G_N_ELEMENTS(metrics); i++) {
 		reading->selection.prefix = metrics[i];
 		if (!ws_run_visit(reading->job->run, &reading->selection, &visitor, error))
@@ -77,16 +78,17 @@ ws_times *ws_times_read(const ws_job *job, const struct ws_selection *window, GE
 	times->processes = g_new0(struct ws_time, job->processes->len);
 	times->ranks = g_new0(struct ws_time, job->ranks->len);
 
-	g_autofree double *held_up = g_new0(double, job->threads->len);
-	struct reading reading = { .job = job, .threads = times->threads, .held_up = held_up };
+	g_autofree double *engaged = g_new0(double, job->threads->len);
+	struct reading reading = { .job = job, .threads = times->threads, .engaged = engaged };
 	if (window)
 		reading.selection = *window;
 	reading.selection.prefix = WS_STATE_METRIC_PREFIX;
 	struct ws_visitor visitor = { .result = add_result, .data = &reading };
-	if (!ws_run_visit(job->run, &reading.selection, &visitor, error) || !read_hold_ups(&reading, error))
+	if (!ws_run_visit(job->run, &reading.selection, &visitor, error) ||
+	    !read_engagements(&reading, error))
 		return NULL;
 
-	times->working = ws_find_workers(job, times->threads, held_up);
+	times->working = ws_find_workers(job, times->threads, engaged);
 	add_up(job, times);
 	return g_steal_pointer(&times);
 }

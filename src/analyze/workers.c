@@ -7,8 +7,8 @@
 // A thread also works if it has this share of its rank's busy time, and more than starting a program takes.
 #define BUSY_SHARE_OF_RANK 0.1
 #define START_UP_SECONDS 0.02
-// So does one that is kept from its work for this share of its life.
-#define HELD_UP_SHARE_OF_LIFE 0.25
+// So does one that has work to do for this share of its life, even if it is blocked meanwhile.
+#define ENGAGED_SHARE_OF_LIFE 0.25
 // On a crowded node a progress thread queues for much longer than it runs. It still runs for less than this
 // share of its life, and waits for input for most of it.
 #define PROGRESS_CPU_SHARE 0.01
@@ -173,7 +173,7 @@ static void find_in_rank(GArray *candidates, bool *working)
 	dismiss_errands(candidates, working);
 }
 
-bool *ws_find_workers(const ws_job *job, const struct ws_time *times, const double *held_up)
+bool *ws_find_workers(const ws_job *job, const struct ws_time *times, const double *engaged)
 {
 	g_autoptr(GPtrArray) by_rank = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
 	for (guint i = 0; i < job->ranks->len; i++)
@@ -192,7 +192,7 @@ bool *ws_find_workers(const ws_job *job, const struct ws_time *times, const doub
 	for (guint i = 0; i < job->threads->len; i++) {
 		const struct ws_thread *thread = job->threads->pdata[i];
 		if (thread->process->rank && times[i].threads &&
-		    held_up[i] > HELD_UP_SHARE_OF_LIFE * ws_time_total(&times[i]))
+		    engaged[i] > ENGAGED_SHARE_OF_LIFE * ws_time_total(&times[i]))
 			working[i] = true;
 	}
 	return working;

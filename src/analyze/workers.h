@@ -10,6 +10,6 @@
  * MPI progress thread, a shell waiting for its child. A wait that nothing else accounts for is what the rank
  * was doing, so a rank that has any time has a working thread. Launchers never work.
  *
- * @held_up has each thread's seconds at contended locks and OpenMP's barriers. Such a thread has work to do.
+ * @engaged has each thread's seconds at contended locks and in parallel regions, when it had work to do.
  */
-bool *ws_find_workers(const ws_job *job, const struct ws_time *times, const double *held_up);
+bool *ws_find_workers(const ws_job *job, const struct ws_time *times, const double *engaged);

@@ -3,6 +3,7 @@
 // came while the call lasted, unless something that it needed came about as late.
 #include "analyze/trace/lateness.h"
 
+#include "analyze/sums.h"
 #include "analyze/trace/matching.h"
 
 // Something that may have been waited for has to explain this much more than what was needed.
@@ -109,6 +110,52 @@ static void judge_collective(const struct ws_collective *collective, void *data)
 	}
 }
 
+/** The calls of MPI_Finalize in one launch. */
+struct ending {
+	struct ws_key key;
+	const struct ws_call *last;
+	int entered;
+};
+
+static struct ws_call *finalize_of(const struct ws_traced_thread *thread)
+{
+	if (thread->calls->len == 0 || thread->process->world == WS_NO_WORLD)
+		return NULL;
+	struct ws_call *call = &g_array_index(thread->calls, struct ws_call, thread->calls->len - 1);
+	return g_str_equal(call->function, "MPI_Finalize") ? call : NULL;
+}
+
+static struct ending *ending_of(ws_sums *endings, const struct ws_call *call)
+{
+	return ws_sums_row(endings, (struct ws_key){ .first = (uint64_t)call->thread->process->world });
+}
+
+/** MPI_Finalize is a collective without parts. It need not wait, so it did only if the last came during it.
+ */
+static void judge_endings(const ws_mpi_trace *trace)
+{
+	g_autoptr(ws_sums) endings = ws_sums_new(sizeof(struct ending));
+	for (guint i = 0; i < trace->threads->len; i++) {
+		const struct ws_call *call = finalize_of(trace->threads->pdata[i]);
+		if (!call)
+			continue;
+		struct ending *ending = ending_of(endings, call);
+		ending->entered++;
+		if (!ending->last || call->start > ending->last->start)
+			ending->last = call;
+	}
+	for (guint i = 0; i < trace->threads->len; i++) {
+		struct ws_call *call = finalize_of(trace->threads->pdata[i]);
+		const struct ending *ending = call ? ending_of(endings, call) : NULL;
+		if (!ending || ending->entered != call->thread->process->life.size)
+			continue;
+		if (ending->last->start > call->start && ending->last->start < call->end) {
+			call->late = ending->last;
+			call->wait_kind = WS_LATE_AT_COLLECTIVE;
+		}
+	}
+}
+
 size_t ws_find_lateness(ws_mpi_trace *trace)
 {
 	g_autoptr(GHashTable) possible = g_hash_table_new(NULL, NULL);
@@ -117,5 +164,6 @@ size_t ws_find_lateness(ws_mpi_trace *trace)
 		                            .collective = judge_collective,
 		                            .data = &judging };
 	size_t unmatched = ws_mpi_trace_match(trace, &visitor);
+	judge_endings(trace);
 	return unmatched + judging.incomplete;
 }

@@ -160,8 +160,9 @@ static double seconds_in_calls(const ws_mpi_trace *trace, struct ws_interval win
 			const struct ws_call *call = &g_array_index(calls, struct ws_call, j);
 			if (call->end >= window.start && call->end < window.end)
 				polled += call->polled;
-			if (call->class != WS_MPI_SETUP)
-				sum += MAX(MIN(call->end, window.end) - MAX(call->start, window.start), 0);
+			// Of starting and ending MPI, only the waiting counts.
+			int64_t end = call->class == WS_MPI_SETUP ? ws_wait_end(call) : call->end;
+			sum += MAX(MIN(end, window.end) - MAX(call->start, window.start), 0);
 		}
 	}
 	return ws_seconds(sum) + polled;

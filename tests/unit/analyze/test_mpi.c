@@ -216,7 +216,8 @@ static void test_same_work_done_slower_is_not_blamed_on_the_code(void)
 	g_assert_cmpstr(ws_straggler_doing(&straggler), ==, "computing");
 }
 
-/** The first thread sleeps with a lock that the second wants. The third is MPI's, on a crowded node. */
+/** The first thread sleeps with a lock that the second wants. The third is MPI's, on a crowded node.
+ * The fourth is blocked in a parallel region. */
 static void test_who_counts_as_working(void)
 {
 	struct plan plan = plan_run(10);
@@ -227,6 +228,9 @@ static void test_who_counts_as_working(void)
 	spend(&plan, task.thread, WS_STATE_SLEEP, 0, 10, 1);
 	spend(&plan, waiter, WS_STATE_FUTEX, 0, 10, 1);
 	ws_batch_amount(plan.batch, waiter, WS_METRIC_LOCKS_CONTENDED, at(0), at(10), 10);
+	ws_id member = add_thread(&plan, task.process, "member");
+	spend(&plan, member, WS_STATE_FUTEX, 0, 10, 1);
+	ws_batch_amount(plan.batch, member, WS_METRIC_OPENMP_WORK, at(0), at(10), 10);
 	spend(&plan, progress, WS_STATE_PIPE, 0, 10, 0.9);
 	spend(&plan, progress, WS_STATE_RUNQUEUE, 0, 10, 0.1);
 	const ws_id focus[] = {
@@ -243,7 +247,7 @@ static void test_who_counts_as_working(void)
 	g_assert_cmpfloat(sum_where(time, "helper", NULL, NULL), ==, 1);
 	g_assert_cmpfloat(sum_where(time, "helper", "name", "progress"), ==, 1);
 	g_autofree char *screen = ws_summary_text(run, false, NULL);
-	assert_has(screen, "50% at locks");
+	assert_has(screen, "33% at locks");
 	assert_lacks(screen, "event_loop");
 }
 

@@ -60,6 +60,28 @@ static void test_late_sender(void)
 	assert_near(number(ranks, 0, "wait_s"), 3);
 }
 
+/** Rank 1 works for 3 s after rank 0 has reached MPI_Finalize. A third rank, if any, never gets there. */
+static ws_table *waits_at_the_end(int size)
+{
+	struct world world = traced(size);
+	call_mpi(&world, 0, "MPI_Finalize", "main", 1, 4.5, NULL);
+	work(&world, 1, "main;write_up", 0.5, 4);
+	call_mpi(&world, 1, "MPI_Finalize", "main", 4, 4.5, NULL);
+	g_autoptr(ws_run) run = plan_finish(&world.ranks[0].plan);
+	return view(run, "waits", NULL);
+}
+
+static void test_late_for_finalize(void)
+{
+	g_autoptr(ws_table) table = waits_at_the_end(2);
+	g_assert_cmpuint(ws_table_rows(table), ==, 1);
+	assert_charge(table, 0, 1, 3, "collective", "write_up");
+	g_assert_cmpstr(text(table, 0, "call"), ==, "MPI_Finalize");
+	g_assert_true(has_note(table, "3.00 s in MPI calls"));
+	g_autoptr(ws_table) incomplete = waits_at_the_end(3);
+	g_assert_cmpuint(ws_table_rows(incomplete), ==, 0);
+}
+
 static void test_system_code_is_passed_over(void)
 {
 	struct world world = traced(2);
@@ -402,6 +424,7 @@ static void test_stretch_of_a_long_trace(void)
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
+	g_test_add_func("/waits/late-for-finalize", test_late_for_finalize);
 	g_test_add_func("/waits/late-sender", test_late_sender);
 	g_test_add_func("/waits/system-code-is-passed-over", test_system_code_is_passed_over);
 	g_test_add_func("/waits/late-receiver", test_late_receiver);
