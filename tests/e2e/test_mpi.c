@@ -272,6 +272,16 @@ static void test_private_copies(ws_test *test)
 	}
 }
 
+static void test_one_status_for_many(ws_test *test)
+{
+	ws_for_each_mpi (mpi) {
+		ws_test_do(test,
+		           "mpif90.%s $SOURCE/tests/programs/mpi/one_status.f90 && $RUN -q -- %s 1 ./a.out",
+		           mpi->family, mpi->launcher);
+		g_assert_cmpfloat(ws_test_mpi_total(test, "MPI_Irecv", "received_bytes"), ==, 20);
+	}
+}
+
 // M6
 static void test_huge_file(ws_test *test)
 {
@@ -343,6 +353,7 @@ int main(int argc, char **argv)
 	ws_test_add("file-layer", WS_TIMER, test_file_layer);
 	ws_test_add("view-with-gaps", WS_TIMER, test_view_with_gaps);
 	ws_test_add("private-copies", WS_TIMER, test_private_copies);
+	ws_test_add("one-status-for-many", WS_TIMER, test_one_status_for_many);
 	ws_test_add("huge-file", WS_TIMER, test_huge_file);
 	ws_test_add("time", WS_TIMER, test_time);
 	ws_test_add("killed-in-a-call", WS_SAMPLERS, test_killed_in_a_call);

@@ -25,6 +25,12 @@ static void test_asking_for_mpi(ws_test *test)
 	g_assert_cmpstr(test->out, ==, "1 0 1\n");
 }
 
+static void test_variable_of_same_name(ws_test *test)
+{
+	check_unchanged(test, "", "mpi_host $BIN/libmpi_namesake.so use_variable");
+	g_assert_cmpstr(test->out, ==, "42\n");
+}
+
 // M2
 static void test_unknown_library(ws_test *test)
 {
@@ -129,6 +135,7 @@ int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
 	ws_test_add("asking-for-mpi", WS_TIMER, test_asking_for_mpi);
+	ws_test_add("variable-of-same-name", WS_TIMER, test_variable_of_same_name);
 	ws_test_add("unknown-library", WS_TIMER, test_unknown_library);
 	ws_test_add("late-library", WS_TIMER, test_late_library);
 	ws_test_add("calls-by-address", WS_TIMER, test_calls_by_address);

@@ -228,6 +228,24 @@ static void test_late_runtimes(ws_test *test)
 	}
 }
 
+// A module is linked against LLVM's runtime and against a library that GCC built, which then gets LLVM's too.
+static void test_runtime_of_importer(ws_test *test)
+{
+	ws_test_do(
+	        test,
+	        "gcc -shared -fPIC -D_GNU_SOURCE -fopenmp $SOURCE/tests/programs/omp_plugin.c -o libinner.so && "
+	        "gcc -shared -Wl,--no-as-needed -L. -linner -l:libomp.so.5 -o libouter.so && "
+	        "cat > load.py <<END\n"
+	        "import ctypes, os\n"
+	        "libc = ctypes.CDLL(None)\n"
+	        "libc.dlopen.restype = ctypes.c_void_p\n"
+	        "module = ctypes.CDLL('outer', handle=libc.dlopen(b'./libouter.so', os.RTLD_LAZY))\n"
+	        "print(module.count_threads(ctypes.c_double(0)))\n"
+	        "END\n"
+	        "LD_LIBRARY_PATH=. OMP_WAIT_POLICY=passive $RUN -q -- /usr/bin/python3 load.py");
+	g_assert_cmpstr(test->out, ==, "1212\n");
+}
+
 static void test_own_tool(ws_test *test)
 {
 	static const char *const ways[] = { "OMP_TOOL_LIBRARIES=$BIN/libomp_tool.so",
@@ -256,6 +274,7 @@ int main(int argc, char **argv)
 	ws_test_add("forms", WS_TIMER, test_every_form);
 	ws_test_add("fortran", WS_TIMER, test_fortran);
 	ws_test_add("late", WS_SAMPLERS, test_late_runtimes);
+	ws_test_add("importer", WS_TIMER, test_runtime_of_importer);
 	ws_test_add("tool", WS_TIMER, test_own_tool);
 	return ws_test_run_all();
 }

@@ -233,6 +233,13 @@ static void *take_ticket_when_cancelled(void *unused)
 	return unused;
 }
 
+static void *take_ticket_by_clock_when_cancelled(void *unused)
+{
+	pthread_cancel(pthread_self());
+	sem_clockwait(&tickets, CLOCK_MONOTONIC, &(struct timespec){ 0 });
+	return unused;
+}
+
 static void note_cleanup(void *unused)
 {
 	printf("cleaned up, unlocking gives %d\n", LEAVE);
@@ -319,6 +326,9 @@ static void show_odd_results(void)
 	pthread_join(start(take_ticket_when_cancelled, NULL), &outcome);
 	SHOW(outcome == PTHREAD_CANCELED);
 	SHOW(sem_trywait(&tickets));
+	sem_post(&tickets);
+	pthread_join(start(take_ticket_by_clock_when_cancelled, NULL), &outcome);
+	SHOW(outcome == PTHREAD_CANCELED);
 	pthread_t sleeper = start(wait_until_cancelled, NULL);
 	await_ready(1);
 	pthread_cancel(sleeper);

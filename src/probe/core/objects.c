@@ -1,6 +1,13 @@
 #include "probe/core/objects.h"
 
+#include <dlfcn.h>
+#include <errno.h>
 #include <string.h>
+
+#include "probe/core/arch.h"
+#include "probe/core/real.h"
+
+__asm__(".symver dlopen,dlopen@GLIBC_2.2.5");
 
 #define HIDDEN_VERSION 0x8000
 
@@ -179,6 +186,19 @@ const ElfW(Sym) * ws_object_symbol(const struct ws_object *object, const char *n
 		return find_by_gnu_hash(object, table, name);
 	table = ws_object_table(object, DT_HASH);
 	return table ? find_by_old_hash(object, table, name) : NULL;
+}
+
+void *ws_object_find_from(const struct ws_object *object, const char *name)
+{
+	int saved_errno = errno;
+	void *handle = object->path[0] ? dlopen(object->path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+	void *address = handle ? dlsym(handle, name) : NULL;
+	if (!address) // Else the message would be left for the program's next dlerror().
+		dlerror();
+	if (handle)
+		WS_REAL(dlclose)(handle);
+	errno = saved_errno;
+	return address;
 }
 
 bool ws_object_mentions(const struct ws_object *object, const char *text)

@@ -38,5 +38,9 @@ const void *ws_object_table(const struct ws_object *object, ElfW(Sxword) tag);
 /** Its own definition of @name, or NULL. */
 const ElfW(Sym) * ws_object_symbol(const struct ws_object *object, const char *name);
 
+/** The first definition of @name among the library @object and those that it needs. Takes the loader's lock.
+ */
+void *ws_object_find_from(const struct ws_object *object, const char *name);
+
 /** Whether any name that it defines or uses contains @text. */
 bool ws_object_mentions(const struct ws_object *object, const char *text);

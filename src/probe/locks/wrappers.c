@@ -71,11 +71,17 @@ static int try_semaphore(sem_t *semaphore)
 {
 	if (!WS_IS_PLAIN(sem_trywait))
 		return NOT_TRIED;
-	WS_NEXT(pthread_testcancel)(); // As a wait does, even if it needn't block.
 	int saved_errno = errno;
 	int result = WS_NEXT(sem_trywait)(semaphore);
 	errno = saved_errno;
 	return result == 0 ? 0 : BUSY;
+}
+
+// Those that have no choice of clock act on a cancellation even if they needn't block.
+static int try_semaphore_or_cancel(sem_t *semaphore)
+{
+	WS_NEXT(pthread_testcancel)();
+	return try_semaphore(semaphore);
 }
 
 static int try_joining(pthread_t thread, void **value)
@@ -221,9 +227,9 @@ SINCE("GLIBC_2.30", pthread_cond_clockwait,
 PLAIN(cnd_wait, (cnd_t *cond, mtx_t *mutex), (cond, mutex), BUSY, CONDITION)
 PLAIN(cnd_timedwait, (cnd_t *cond, mtx_t *mutex, deadline time_point), (cond, mutex, time_point), BUSY, CONDITION)
 
-PLAIN(sem_wait, (sem_t *sem), (sem), try_semaphore(sem), SEMAPHORE)
+PLAIN(sem_wait, (sem_t *sem), (sem), try_semaphore_or_cancel(sem), SEMAPHORE)
 PLAIN(sem_timedwait, (sem_t *sem, deadline abstime), (sem, abstime),
-      UNTIL(CLOCK_REALTIME, try_semaphore(sem)), SEMAPHORE)
+      UNTIL(CLOCK_REALTIME, try_semaphore_or_cancel(sem)), SEMAPHORE)
 SINCE("GLIBC_2.30", sem_clockwait, (sem_t *sem, clockid_t clock, deadline abstime), (sem, clock, abstime),
       UNTIL(clock, try_semaphore(sem)), SEMAPHORE)
 

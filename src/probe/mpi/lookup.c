@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 
 #include "probe/core/arch.h"
-#include "probe/core/real.h"
 
 __asm__(".symver dlopen,dlopen@GLIBC_2.2.5");
 
@@ -70,17 +69,6 @@ static void *quietly(void *result)
 	return result;
 }
 
-// Among @object and the libraries that it needs.
-static void *find_from(const struct ws_object *object, const char *name)
-{
-	void *handle = object->path[0] ? quietly(dlopen(object->path, RTLD_LAZY | RTLD_NOLOAD)) : NULL;
-	if (!handle)
-		return NULL;
-	void *address = quietly(dlsym(handle, name));
-	WS_REAL(dlclose)(handle);
-	return address;
-}
-
 // One plugin may have a real MPI and another a stand-in. A global definition wins, unless it came too late
 // for the caller to have been bound to it.
 static void *ask_loader(const struct definitions *found, const void *caller)
@@ -93,7 +81,7 @@ static void *ask_loader(const struct definitions *found, const void *caller)
 	if (global && ws_objects_at(global, &definer) && definer.position <= user.position)
 		return global;
 
-	void *own = find_from(&user, found->name);
+	void *own = ws_object_find_from(&user, found->name);
 	struct ws_object owner;
 	if (global && !(own && ws_objects_at(own, &owner) && owner.position < definer.position))
 		return global;

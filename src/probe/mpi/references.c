@@ -4,6 +4,7 @@
 // null.
 // - A serial build may have a stand-in for MPI. Its users go straight there, since a stub couldn't tell their
 //   tail calls from those of a plugin with a real MPI.
+// - A variable may have such a name, as Fortran's COMMON /MPI_START/ has.
 //
 // It has to be done before that code's constructors, for each object as it is loaded. The start-up code of
 // every program and library calls __gmon_start__ at just that moment, if anything defines it.
@@ -63,7 +64,9 @@ static void rewrite(const struct ws_object *object, const char **slot, const voi
 struct reference {
 	const char **slot;
 	const char *name;
+	int64_t addend;
 	bool is_weak;
+	bool is_variable;
 };
 
 static bool is_stub(const char *address)
@@ -91,19 +94,22 @@ static struct reference reference_of(const struct ws_object *object, const ElfW(
 	return (struct reference){
 		.slot = (const char **)(object->bias + relocation->r_offset),
 		.name = (const char *)ws_object_table(object, DT_STRTAB) + symbol->st_name,
+		.addend = relocation->r_addend,
 		.is_weak = ELF64_ST_BIND(symbol->st_info) == STB_WEAK,
+		.is_variable = ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT,
 	};
 }
 
 static _Atomic bool has_seen_stand_in;
 
-static void bind_if_stand_in(const struct ws_object *object, struct reference reference)
+static void bind_unless_mpi(const struct ws_object *object, struct reference reference)
 {
 	int saved_errno = errno;
-	const void *address = ws_lookup_symbol(reference.name, reference.slot);
+	const char *address = ws_lookup_symbol(reference.name, reference.slot);
 	struct ws_object definer;
-	if (address && ws_objects_at(address, &definer) && !ws_lookup_is_mpi(&definer))
-		rewrite(object, reference.slot, address);
+	if (address && ws_objects_at(address, &definer) &&
+	    (reference.is_variable || !ws_lookup_is_mpi(&definer)))
+		rewrite(object, reference.slot, address + reference.addend);
 	errno = saved_errno;
 }
 
@@ -121,8 +127,8 @@ static void check_addresses(const struct ws_object *object)
 		struct reference reference = reference_of(object, &relocations[i]);
 		if (reference.is_weak && !ws_objects_each(defines, (char *)reference.name))
 			rewrite(object, reference.slot, NULL);
-		else if (has_seen_stand_in)
-			bind_if_stand_in(object, reference);
+		else if (has_seen_stand_in || reference.is_variable)
+			bind_unless_mpi(object, reference);
 	}
 }
 
@@ -137,7 +143,7 @@ static void check_calls(const struct ws_object *object)
 		struct reference reference = reference_of(object, &relocations[i]);
 		if (is_stub(*reference.slot) ||
 		    (ws_object_holds(object, *reference.slot) && is_stub_name(reference.name)))
-			bind_if_stand_in(object, reference);
+			bind_unless_mpi(object, reference);
 	}
 }
 

@@ -150,7 +150,9 @@ static bool begin_watch(struct ws_mpi_call *call, struct watch *watch, struct ws
 		return true;
 	}
 	uintptr_t *statuses = ws_mpi_word(call, WS_ROLE_STATUSES);
-	if (ws_mpi_is_sentinel(call, *statuses, WS_MPI_NO_STATUSES))
+	// Fortran programs often give the one for a single status, and Open MPI then leaves that unwritten.
+	if (ws_mpi_is_sentinel(call, *statuses, WS_MPI_NO_STATUSES) ||
+	    ws_mpi_is_sentinel(call, *statuses, WS_MPI_NO_STATUS))
 		*statuses = (uintptr_t)(rest + snapshots_size);
 	watch->statuses = (const char *)*statuses;
 	return true;

@@ -21,21 +21,45 @@ void *ws_object_function(const struct ws_object *object, const char *name)
 	return symbol ? (void *)(object->bias + symbol->st_value) : NULL;
 }
 
-bool ws_imports_library(const struct ws_object *object, const struct ws_object *library)
+static bool is_called(const struct ws_object *library, const char *name)
 {
 	uintptr_t own_name = ws_object_number(library, DT_SONAME);
+	const char *names = ws_object_table(library, DT_STRTAB);
+	if (own_name && names && strcmp(names + own_name, name) == 0)
+		return true;
+	const char *slash = strrchr(name, '/');
+	return strcmp(ws_object_name(library), slash ? slash + 1 : name) == 0;
+}
+
+bool ws_imports_library(const struct ws_object *object, const struct ws_object *library)
+{
 	const char *names = ws_object_table(object, DT_STRTAB);
-	for (int i = 0; own_name && names && i < object->segment_count; i++) {
+	for (int i = 0; names && i < object->segment_count; i++) {
 		if (object->segments[i].p_type != PT_DYNAMIC)
 			continue;
-		const char *name = (const char *)ws_object_table(library, DT_STRTAB) + own_name;
 		const ElfW(Dyn) *entry = (const void *)(object->bias + object->segments[i].p_vaddr);
 		for (; entry->d_tag != DT_NULL; entry++) {
-			if (entry->d_tag == DT_NEEDED && strcmp(names + entry->d_un.d_val, name) == 0)
+			if (entry->d_tag == DT_NEEDED && is_called(library, names + entry->d_un.d_val))
 				return true;
 		}
 	}
 	return false;
+}
+
+static bool move_to_importer(const struct ws_object *object, void *data)
+{
+	struct ws_object *library = data;
+	if (object->position >= library->position || !ws_imports_library(object, library))
+		return false;
+	*library = *object;
+	return true;
+}
+
+struct ws_object ws_imports_root(struct ws_object object)
+{
+	while (ws_objects_each(move_to_importer, &object))
+		continue;
+	return object;
 }
 
 const void *ws_imports_find(const struct ws_object *object,

@@ -20,6 +20,9 @@ void *ws_object_function(const struct ws_object *object, const char *name);
 /** Whether @object was linked against @library. */
 bool ws_imports_library(const struct ws_object *object, const struct ws_object *library);
 
+/** The object whose loading brought @object in, which may be @object itself. */
+struct ws_object ws_imports_root(struct ws_object object);
+
 /**
  * The first address that the loader has given @object for a function, and that @passes; or NULL. One that it
  * has yet to bind lies in @object itself.

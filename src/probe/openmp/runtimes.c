@@ -121,9 +121,26 @@ static bool is_bound_to_runtime(const char *name, const void *address)
 	return is_of_openmp(name, address) && ws_objects_at(address, &owner) && is_runtime(&owner);
 }
 
+static bool is_of_llvm(const char *name, __attribute__((unused)) const void *address)
+{
+	return starts_with(name, "__kmpc_");
+}
+
 static bool is_bound_to_llvm(const char *name, const void *address)
 {
-	return starts_with(name, "__kmpc_") && is_bound_to_runtime(name, address);
+	return is_of_llvm(name, address) && is_bound_to_runtime(name, address);
+}
+
+// For the functions that it has yet to bind, the loader will look in the global scope, and then in that of
+// the library that was opened. There another runtime may come before the one that @caller was linked against.
+static const void *ask_loader(const struct ws_object *caller)
+{
+	const char *mark = ws_imports_find(caller, is_of_llvm) ? MARK_OF_LLVM : MARK_OF_RUNTIME;
+	const void *global = ws_versioned_find(mark, NULL, NULL);
+	if (global)
+		return global;
+	struct ws_object root = ws_imports_root(*caller);
+	return ws_object_find_from(&root, mark);
 }
 
 // Returns false if @caller uses no OpenMP, so that @runtime is only the first that there is.
@@ -144,10 +161,9 @@ static bool find_runtime(const struct ws_object *caller, struct ws_object *runti
 	*runtime = survey.best;
 	if (!ws_imports_find(caller, is_of_openmp))
 		return false;
-	// The loader will look in the global scope first, for the functions that it has yet to bind.
-	const void *global = survey.runtimes > 1 ? ws_versioned_find(MARK_OF_RUNTIME, NULL, NULL) : NULL;
-	if (global)
-		ws_objects_at(global, runtime);
+	const void *first = survey.runtimes > 1 ? ask_loader(caller) : NULL;
+	if (first)
+		ws_objects_at(first, runtime);
 	return true;
 }
 
