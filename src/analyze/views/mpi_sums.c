@@ -158,7 +158,7 @@ static gboolean add_node(const struct ws_view_request *request, void *data, GErr
 	tally->lives = lives;
 	struct ws_visitor visitor = { .result = add_result, .data = tally };
 	for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
-		// Not only the window's: the totals of MPI_Init and MPI_Finalize may be moved into it.
+		// Not only the window's: the totals of other intervals may be moved into it.
 		struct ws_selection selection = { .prefix = prefixes[i] };
 		if (!ws_run_visit(request->job->run, &selection, &visitor, error))
 			return FALSE;

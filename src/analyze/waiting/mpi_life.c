@@ -49,6 +49,12 @@ double ws_mpi_result_within(const struct ws_mpi_life *life, const char *function
 		.start = MAX(result->start, life->init.end),
 		.end = life->finalize.start ? MIN(result->end, life->finalize.start) : result->end,
 	};
+	// A call's time is entered when it returns, so a long one began before its interval.
+	double room = ws_seconds(possible.end - possible.start);
+	if (g_str_equal(result->metric, WS_METRIC_MPI_SITE_TIME) && result->value > room) {
+		double seconds = MIN(result->value, ws_seconds(possible.end - life->init.end));
+		possible.start = possible.end - (int64_t)(seconds * WS_NS_PER_S);
+	}
 	if (g_strcmp0(function, "MPI_Init") == 0 || g_strcmp0(function, "MPI_Init_thread") == 0)
 		possible = life->init;
 	else if (g_strcmp0(function, "MPI_Finalize") == 0)

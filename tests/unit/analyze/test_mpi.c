@@ -193,6 +193,24 @@ static void test_window_leaves_out_start_up(void)
 	assert_near(sum_where(table, "time_s", "function", "MPI_Barrier"), 0.25);
 }
 
+/** A call from 2 s to 10 s is entered in the interval in which it returned. */
+static void test_window_inside_a_long_call(void)
+{
+	struct world world = { .size = 1, .wall = 11 };
+	begin_world(&world);
+	struct member *rank = &world.ranks[0];
+	const ws_id site[] = { rank->task.thread,
+		               ws_batch_resource(rank->plan.batch, WS_RUN, WS_MPI_FUNCTION, "MPI_Recv") };
+	ws_batch_result(rank->plan.batch,
+	                &(struct ws_result){ site, 2, WS_METRIC_MPI_SITE_TIME, NULL, at(8), at(10), 8 });
+	g_autoptr(ws_run) run = finish_world(&world);
+	for (int from = 3; from <= 8; from += 5) {
+		g_autoptr(ws_table) table =
+		        view(run, "mpi", &(struct ws_view_options){ .from = from, .to = from + 1 });
+		assert_near(sum_where(table, "time_s", "function", "MPI_Recv"), 1);
+	}
+}
+
 /** Both ranks queue for 6 of 10 s: one in its own code, the other mostly in MPI. */
 static void test_same_work_done_slower_is_not_blamed_on_the_code(void)
 {
@@ -393,6 +411,7 @@ int main(int argc, char **argv)
 	g_test_add_func("/mpi/mpi-io-counts-once", test_mpi_io_counts_once);
 	g_test_add_func("/mpi/verdict-says-what-it-leaves-out", test_verdict_says_what_it_leaves_out);
 	g_test_add_func("/mpi/window-leaves-out-start-up", test_window_leaves_out_start_up);
+	g_test_add_func("/mpi/window-inside-a-long-call", test_window_inside_a_long_call);
 	g_test_add_func("/mpi/same-work-done-slower", test_same_work_done_slower_is_not_blamed_on_the_code);
 	g_test_add_func("/mpi/who-counts-as-working", test_who_counts_as_working);
 	g_test_add_func("/mpi/threads", test_threads);
