@@ -259,7 +259,7 @@ static void test_view_with_gaps(ws_test *test)
 		g_autofree char *list = list_operations(ws_test_json(test, "report io --layer mpiio"));
 		g_assert_cmpstr(
 		        list, ==,
-		        "open, write 8 at 100, write 12, write 16 at 180, write 20 at 0, write 24 at 20, close");
+		        "open, write 8 at 100, write 12, write 16, write 20 at 0, write 24 at 20, close");
 	}
 }
 

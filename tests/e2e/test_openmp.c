@@ -246,6 +246,18 @@ static void test_runtime_of_importer(ws_test *test)
 	g_assert_cmpstr(test->out, ==, "1212\n");
 }
 
+// The lock is libgomp's, and LLVM's runtime, which was loaded first, would abort on it.
+static void test_lock_in_tail_call(ws_test *test)
+{
+	ws_test_do(
+	        test,
+	        "gcc -O2 -shared -fPIC -fopenmp $SOURCE/tests/programs/omp_guard.c -o libguard.so && "
+	        "gcc -shared -fPIC -DCALLER $SOURCE/tests/programs/omp_guard.c -L. -lguard -o libuser.so && "
+	        "LD_LIBRARY_PATH=. $RUN -q -- /usr/bin/python3 -c \"from ctypes import CDLL; "
+	        "CDLL('libomp.so.5'); print(CDLL('./libuser.so').use_guard())\"");
+	g_assert_cmpstr(test->out, ==, "1\n");
+}
+
 static void test_own_tool(ws_test *test)
 {
 	static const char *const ways[] = { "OMP_TOOL_LIBRARIES=$BIN/libomp_tool.so",
@@ -275,6 +287,7 @@ int main(int argc, char **argv)
 	ws_test_add("fortran", WS_TIMER, test_fortran);
 	ws_test_add("late", WS_SAMPLERS, test_late_runtimes);
 	ws_test_add("importer", WS_TIMER, test_runtime_of_importer);
+	ws_test_add("tail-call", WS_TIMER, test_lock_in_tail_call);
 	ws_test_add("tool", WS_TIMER, test_own_tool);
 	return ws_test_run_all();
 }

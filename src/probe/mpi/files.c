@@ -15,9 +15,9 @@ struct file {
 	uint64_t name; // As the log of I/O knows it.
 	bool has_offsets;
 
-	// In a view with gaps, libraries find where the pointer is by walking over all the pieces before it.
+	// In a view with gaps, libraries find a place by walking over all the pieces before it.
 	bool has_gaps;
-	bool has_moved; // Its own pointer, since the view was set.
+	bool has_used_view;
 
 	// The split collective that is under way, if the start isn't 0.
 	int64_t split_start;
@@ -184,7 +184,7 @@ void ws_mpi_use_file(struct ws_mpi_call *call)
 	struct file *file = file_at(call, WS_ROLE_SCOPE);
 	if (!file)
 		return;
-	file->has_moved |= call->signature->shape == WS_SHAPE_SEEK && !call->signature->shares_position;
+	file->has_used_view |= call->signature->shape == WS_SHAPE_SEEK;
 	join_if_collective(call, &file->scope, 0);
 	struct ws_io_operation operation = operation_of(call, ops[call->signature->shape], file->name);
 	if (ws_mpi_has(call, WS_ROLE_OFFSET) && !call->error)
@@ -207,7 +207,7 @@ void ws_mpi_set_view(struct ws_mpi_call *call)
 	if (!file)
 		return;
 	file->has_gaps = !is_dense(ws_mpi_handle_of(call, WS_ROLE_TYPE, WS_HANDLE_TYPE));
-	file->has_moved = false;
+	file->has_used_view = false;
 	join_if_collective(call, &file->scope, 0);
 }
 
@@ -233,11 +233,11 @@ static int64_t position_before(const struct ws_mpi_call *call, struct file *file
 {
 	if (!file || !file->has_offsets || call->signature->shares_position || ws_mpi_count(call, side) <= 0)
 		return -1;
+	if (file->has_gaps && file->has_used_view)
+		return -1;
+	file->has_used_view = true;
 	if (ws_mpi_has(call, WS_ROLE_OFFSET))
 		return ws_mpi_offset(call);
-	if (file->has_gaps && file->has_moved)
-		return -1;
-	file->has_moved = true;
 	int64_t position = -1;
 	return WS_MPI_ASK(File_get_position, file->scope.handle, &position) ? position : -1;
 }

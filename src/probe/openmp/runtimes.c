@@ -167,6 +167,27 @@ static bool find_runtime(const struct ws_object *caller, struct ws_object *runti
 	return true;
 }
 
+struct helper_search {
+	const struct ws_object *caller;
+	struct ws_object found;
+};
+
+static bool take_if_helper(const struct ws_object *object, void *data)
+{
+	struct helper_search *search = data;
+	search->found = *object;
+	return ws_imports_library(search->caller, object) && !is_runtime(object) &&
+	       ws_imports_find(object, is_of_openmp);
+}
+
+// What has jumped here is most likely in a library that @caller was linked against.
+static void improve_guess(const struct ws_object *caller, struct ws_object *runtime)
+{
+	struct helper_search search = { .caller = caller };
+	if (ws_objects_each(take_if_helper, &search))
+		find_runtime(&search.found, runtime);
+}
+
 static void remember(struct ws_span code, const struct ws_gomp *runtime, bool is_guess,
                      uint32_t unloads_before)
 {
@@ -192,6 +213,8 @@ static WS_SELDOM const struct ws_gomp *look_for(uintptr_t address)
 		code = ws_object_span(&caller);
 	struct ws_object object = { 0 };
 	bool is_guess = !find_runtime(&caller, &object);
+	if (is_guess)
+		improve_guess(&caller, &object);
 	const struct ws_gomp *runtime = object.segments ? runtime_in(&object) : &first_runtime;
 	remember(code, runtime, is_guess, unloads_before);
 	return is_guess && ws_gomp_current ? ws_gomp_current : runtime;
