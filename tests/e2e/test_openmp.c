@@ -165,8 +165,11 @@ static void test_killed_at_barrier(ws_test *test)
 	for (size_t i = 0; i < NATIVE_PROGRAMS; i++) {
 		g_assert_cmpint(ws_test_shell(test, "$RUN -q -- %s hang", programs[i]), ==, 128 + SIGKILL);
 		json_t *row = region(test, ws_test_json(test, "report openmp"), "hang");
+
+		// Without perf events, each killed thread's end is known only to one look of the recorder's.
+		const double look_s = 0.2;
 		ws_assert_between(ws_sum(row, "wait_s"), 2.5 * UNIT_S - ws_test_stolen(),
-		                  ws_sum(row, "time_s"));
+		                  ws_sum(row, "time_s") + look_s);
 	}
 }
 
