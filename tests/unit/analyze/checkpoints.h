@@ -57,6 +57,12 @@ ws_run *run_checkpoints(const struct checkpoints *job);
 ws_diagnosis *diagnose_checkpoints(const struct checkpoints *job, const struct checkpoints *baseline,
                                    enum ws_verdict expected);
 
+static inline void assert_verdict(const struct checkpoints *job, const struct checkpoints *baseline,
+                                  enum ws_verdict expected)
+{
+	ws_diagnosis_free(diagnose_checkpoints(job, baseline, expected));
+}
+
 /** The only one of @findings that is called @name, which must have just @ranks, as in "3,19". */
 const struct ws_finding *finding_called(const GPtrArray *findings, const char *name, const char *ranks);
 

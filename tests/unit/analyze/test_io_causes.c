@@ -14,7 +14,7 @@ static void test_storage_target(void)
 	g_assert_cmpuint(cause->files->len, ==, 2);
 
 	job.has_targets = false;
-	g_autoptr(ws_diagnosis) blind = diagnose_checkpoints(&job, NULL, WS_VERDICT_NOT_ENOUGH_DATA);
+	assert_verdict(&job, NULL, WS_VERDICT_NOT_ENOUGH_DATA);
 }
 
 static void test_target_with_a_quick_rank(void)
@@ -57,7 +57,7 @@ static void test_target_of_a_shared_file(void)
 	assert_about(cause->seconds, 5 * 9 * WRITE_S * 1.04);
 
 	job.slow_target = -1;
-	g_autoptr(ws_diagnosis) even = diagnose_checkpoints(&job, NULL, WS_VERDICT_NO_PROBLEM);
+	assert_verdict(&job, NULL, WS_VERDICT_NO_PROBLEM);
 }
 
 static void test_cpu_contention(void)
@@ -84,14 +84,14 @@ static void test_busy_host_is_not_enough(void)
 	g_assert_cmpuint(unharmed->minor->len, ==, 0);
 
 	job.faults[20].slower = 30;
-	g_autoptr(ws_diagnosis) elsewhere = diagnose_checkpoints(&job, NULL, WS_VERDICT_NOT_ENOUGH_DATA);
+	assert_verdict(&job, NULL, WS_VERDICT_NOT_ENOUGH_DATA);
 
 	job.neighbours[5] = (struct neighbour){ .tasks = 100, .until = COMPUTE_S };
-	g_autoptr(ws_diagnosis) earlier = diagnose_checkpoints(&job, NULL, WS_VERDICT_NOT_ENOUGH_DATA);
+	assert_verdict(&job, NULL, WS_VERDICT_NOT_ENOUGH_DATA);
 
 	for (size_t host = 0; host < G_N_ELEMENTS(job.neighbours); host++)
 		job.neighbours[host] = (struct neighbour){ .tasks = 100 };
-	g_autoptr(ws_diagnosis) everywhere = diagnose_checkpoints(&job, NULL, WS_VERDICT_NOT_ENOUGH_DATA);
+	assert_verdict(&job, NULL, WS_VERDICT_NOT_ENOUGH_DATA);
 }
 
 static void test_half_of_the_ranks(void)
@@ -113,7 +113,7 @@ static void test_memory_pressure(void)
 	assert_diagnosis_says(diagnosis, "on the other hosts to 95%");
 
 	job.neighbours[2].memory_share = 0.2;
-	g_autoptr(ws_diagnosis) plenty = diagnose_checkpoints(&job, NULL, WS_VERDICT_NOT_ENOUGH_DATA);
+	assert_verdict(&job, NULL, WS_VERDICT_NOT_ENOUGH_DATA);
 }
 
 static void test_two_causes_share_the_loss(void)
@@ -146,12 +146,12 @@ static void test_whole_host_against_a_baseline(void)
 	struct checkpoints slow = {
 		.ranks = 4, .for_all.slower = 10, .has_telemetry = true, .neighbours[0].tasks = 40
 	};
-	g_autoptr(ws_diagnosis) alone = diagnose_checkpoints(&slow, NULL, WS_VERDICT_NO_PROBLEM);
+	assert_verdict(&slow, NULL, WS_VERDICT_NO_PROBLEM);
 	g_autoptr(ws_diagnosis) diagnosis = diagnose_checkpoints(&slow, &good, WS_VERDICT_CAUSE_FOUND);
 	assert_about(finding_called(diagnosis->causes, "cpu-contention", "0-3")->seconds, 10);
 
 	good.neighbours[0].tasks = 40;
-	g_autoptr(ws_diagnosis) as_ever = diagnose_checkpoints(&slow, &good, WS_VERDICT_NOT_ENOUGH_DATA);
+	assert_verdict(&slow, &good, WS_VERDICT_NOT_ENOUGH_DATA);
 }
 
 static void test_target_behind_an_unexplained_rank(void)
@@ -177,7 +177,7 @@ static void test_target_that_is_mildly_slow_each_time(void)
 	struct checkpoints job = { .count = 2,
 		                   .faults = { [3].slower = 1.6, [19].slower = 1.6 },
 		                   .has_targets = true };
-	g_autoptr(ws_diagnosis) twice = diagnose_checkpoints(&job, NULL, WS_VERDICT_NO_PROBLEM);
+	assert_verdict(&job, NULL, WS_VERDICT_NO_PROBLEM);
 	job.count = 5;
 	g_autoptr(ws_diagnosis) diagnosis = diagnose_checkpoints(&job, NULL, WS_VERDICT_CAUSE_FOUND);
 	assert_about(finding_called(diagnosis->causes, "storage-target", "3,19")->seconds, 5 * 1.55);
@@ -197,7 +197,7 @@ static void test_two_hosts(void)
 static void test_flush_is_not_blamed_on_cpus(void)
 {
 	struct checkpoints job = { .faults[8].flush = 30, .has_telemetry = true, .neighbours[2].tasks = 20 };
-	g_autoptr(ws_diagnosis) diagnosis = diagnose_checkpoints(&job, NULL, WS_VERDICT_NOT_ENOUGH_DATA);
+	assert_verdict(&job, NULL, WS_VERDICT_NOT_ENOUGH_DATA);
 }
 
 int main(int argc, char **argv)

@@ -99,7 +99,7 @@ static void test_rank_gap(void)
 static void test_computing_rank_is_no_fault_of_io(void)
 {
 	struct checkpoints job = { .faults[2].pause = 8, .is_recorded = true };
-	g_autoptr(ws_diagnosis) asleep = diagnose_checkpoints(&job, NULL, WS_VERDICT_NOT_ENOUGH_DATA);
+	assert_verdict(&job, NULL, WS_VERDICT_NOT_ENOUGH_DATA);
 	job.gaps_compute = true;
 	g_autoptr(ws_diagnosis) busy = diagnose_checkpoints(&job, NULL, WS_VERDICT_NO_PROBLEM);
 	assert_about(finding_called(busy->symptoms, "rank-gap", "2")->seconds, 8);
