@@ -160,7 +160,10 @@ static void check_against_rusage(ws_test *test, const char *command)
 static void test_rusage(ws_test *test)
 {
 	check_against_rusage(test, "steps spin 0.4 zero 0.3 touch 300");
-	check_against_rusage(test, "threads spin 500 0.002 2");
+
+	// With the timer, a thread's last 25 to 60 microseconds are unattributed, which must stay well within
+	// 2%.
+	check_against_rusage(test, "threads spin 200 0.005 2");
 	check_against_rusage(test, "parallel_loop");
 	ws_test_do(test, "echo 'for i in $(seq 40); do steps touch 30 spin 0.005; done' > many");
 	check_against_rusage(test, "sh many");

@@ -139,8 +139,13 @@ static void test_disk_fills_up(ws_test *test)
 	              "unshare --mount sh -c 'mount -t tmpfs -o size=2m none store; $RUN -- sh job store'");
 	g_assert_cmpint(test->status, ==, 6);
 	ws_assert_contains(test->err, "No space left on device");
-	ws_test_do(test, "$RUN -q -- true");
-	g_assert_cmpuint(json_array_size(ws_test_json(test, "runs")), ==, 3);
+
+	// Its recorder may take a moment to end, and until then the journal is left alone.
+	ws_test_do(
+	        test,
+	        "for try in $(seq 20); do $RUN -q --name later -- true; "
+	        "[ $(whyslow runs --where 'name!=later' --format csv | wc -l) -lt 3 ] || break; sleep 0.2; done");
+	g_assert_cmpuint(json_array_size(ws_test_json(test, "runs --where 'name!=later'")), ==, 2);
 }
 
 static void test_perf_refused(ws_test *test)
