@@ -21,7 +21,6 @@ struct ws_input {
 	bool has_ended;
 	char line_end; // 0 until the first line is read.
 	bool is_open;
-	size_t length;
 	int64_t number;
 	GError *failure;
 };
@@ -141,13 +140,7 @@ char *ws_input_line(ws_input *input)
 		input->is_open = false;
 	}
 	line[length] = '\0';
-	input->length = length;
 	return line;
-}
-
-size_t ws_input_line_length(const ws_input *input)
-{
-	return input->length;
 }
 
 int64_t ws_input_line_number(const ws_input *input)

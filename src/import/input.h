@@ -29,8 +29,7 @@ const char *ws_input_name(const ws_input *input);
  */
 char *ws_input_line(ws_input *input);
 
-/** Of the latest line. They are numbered from 1. */
-size_t ws_input_line_length(const ws_input *input);
+/** Of the latest line. Lines are numbered from 1. */
 int64_t ws_input_line_number(const ws_input *input);
 
 /** Whether the latest line is the last and lacks its line end, so that it may be cut short. */

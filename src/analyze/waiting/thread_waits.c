@@ -49,11 +49,6 @@ const char *ws_wait_prefix(enum ws_wait_source source)
 	return sources[source].prefix;
 }
 
-const char *ws_wait_source_name(enum ws_wait_source source)
-{
-	return sources[source].name;
-}
-
 void ws_wait_time_add(struct ws_wait_time *sum, const struct ws_wait_time *time)
 {
 	for (int wait = 0; wait < WS_WAITS; wait++)

@@ -34,9 +34,8 @@ struct ws_wait_time {
 /** The wait that @metric measures, or WS_WAITS. */
 enum ws_wait ws_wait_of(const char *metric);
 
-/** What the metrics of @source's waits begin with, and its name among a run's sources. */
+/** What the metrics of @source's waits begin with. */
 const char *ws_wait_prefix(enum ws_wait_source source);
-const char *ws_wait_source_name(enum ws_wait_source source);
 
 void ws_wait_time_add(struct ws_wait_time *sum, const struct ws_wait_time *time);
 

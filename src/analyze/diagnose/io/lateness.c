@@ -23,6 +23,11 @@
 // Hosts' clocks differ, so a rank may seem to begin just before the one that it waited for ends.
 #define CLOCK_SECONDS 0.05
 
+double ws_share_bytes(const struct ws_share *share)
+{
+	return share->burst.bytes;
+}
+
 double ws_share_close_gap(const struct ws_share *share)
 {
 	return fmax(share->burst.closed - share->burst.end, 0);
@@ -79,11 +84,6 @@ static double span_of(const struct ws_share *share)
 	return share->burst.end - share->burst.start;
 }
 
-static double bytes_of(const struct ws_share *share)
-{
-	return share->burst.bytes;
-}
-
 static double calls_of(const struct ws_share *share)
 {
 	return share->burst.calls;
@@ -117,7 +117,7 @@ static double finish_of(const struct ws_share *share)
 /** A rank with more to do stays only if I/O is what kept it busy, unlike one that writes a log throughout. */
 static void keep_comparable(struct ws_phase *phase)
 {
-	phase->bytes = yardstick_for(phase, bytes_of).typical;
+	phase->bytes = yardstick_for(phase, ws_share_bytes).typical;
 	double calls = yardstick_for(phase, calls_of).typical;
 	guint kept = 0;
 	for (guint i = 0; i < phase->shares->len; i++) {

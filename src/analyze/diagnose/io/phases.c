@@ -62,11 +62,6 @@ static void add_burst(struct builder *builder, const struct ws_burst *burst)
 	                    GUINT_TO_POINTER(phase->shares->len));
 }
 
-static double bytes_of(const struct ws_share *share)
-{
-	return share->burst.bytes;
-}
-
 /** Whether @bursts, which begin after the phase has gone quiet, are those of ranks that were late for it. */
 static bool continues_phase(const struct builder *builder, const struct ws_burst *bursts, guint count)
 {
@@ -131,7 +126,7 @@ static void gather_phases(GArray *bursts, GPtrArray *phases)
 		for (guint i = 0; i < count; i++)
 			add_burst(&builder, &group[i]);
 		if (!continues) {
-			g_autofree double *bytes = ws_phase_measure(builder.phase, bytes_of);
+			g_autofree double *bytes = ws_phase_measure(builder.phase, ws_share_bytes);
 			size_t shares = builder.phase->shares->len;
 			ws_quantile(bytes, shares, 0.5);
 			builder.usual_bytes = bytes[shares / 2]; // Of two, the one that got further.

@@ -45,6 +45,8 @@ static inline struct ws_share *ws_phase_share(const struct ws_phase *phase, guin
 	return &g_array_index(phase->shares, struct ws_share, index);
 }
 
+double ws_share_bytes(const struct ws_share *share);
+
 /** From the last read or write to the end of the close; 0 if no close was seen. */
 double ws_share_close_gap(const struct ws_share *share);
 
